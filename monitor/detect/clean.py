@@ -1,0 +1,92 @@
+"""The default cleaning profile of Tsou (2023), with a map back to the original's characters."""
+
+from dataclasses import dataclass
+
+import regex
+
+Span = tuple[int, int]
+
+_URL = (
+    r"https?://t\.co/[A-Za-z0-9]+"
+    r"|(?i:https?://|\bwww\.|\bpic\.twitter\.com/)\S*[^\s.,;:!?)\]\"'\u201d\u2019]"
+)
+_EMOJI = (
+    r"[\p{Extended_Pictographic}\p{Regional_Indicator}\p{Emoji_Modifier}]"
+    r"[\u200d\ufe0e\ufe0f\U000e0020-\U000e007f]*"
+)
+_NOISE = regex.compile(f"{_URL}|{_EMOJI}")
+_TAG = regex.compile(r"(?<![\w&])(?:@\w+|#(?=\d*[^\W\d])\w+)")
+# "#1" is a rank and "C#" a name, so those keep their sign.
+_SILENT = regex.compile(r"(?<![\w&])#(?=\d*[^\W\d])|[\u00ad\u200b\u2060\u2066-\u2069\u20e3\ufe0f\ufeff]")
+_REMOVED = "\0"
+_CHUNK = regex.compile(r"[^\s\x00-\x1f]+")
+
+
+@dataclass(frozen=True, slots=True)
+class Cleaned:
+    """Text for the models. `origin[i]` is the index in `original` of `text[i]`."""
+
+    original: str
+    text: str
+    origin: list[int]
+
+    def locate(self, start: int, end: int) -> list[Span]:
+        """The ranges of the original that gave `text[start:end]`, leaving out URLs and emoji."""
+        spans: list[Span] = []
+        for word in _CHUNK.finditer(self.text, start, end):
+            first, last = self.origin[word.start()], self.origin[word.end() - 1] + 1
+            if spans and not self.original[spans[-1][1] : first].removesuffix("#").strip():
+                first = spans.pop()[0]
+            spans.append((first, last))
+        return spans
+
+    def is_tag(self, index: int) -> bool:
+        """Whether the word that starts at `text[index]` was a hashtag or a mention."""
+        at = self.origin[index]
+        return self.text[index] == "@" or self.original[at - 1 : at] == "#"
+
+
+def clean(original: str) -> Cleaned:
+    """Remove URLs, emoji, the `#` sign, and the hashtags and mentions that trail the post.
+
+    Words end up one space apart, or one line break apart where the post had a break. An emoji
+    or URL before a capital counts as a break, since people use them as full stops.
+    """
+    masked = _NOISE.sub(lambda noise: _REMOVED * len(noise[0]), original)
+    masked = masked[: _end_of_body(masked)]
+    silent = {sign.start() for sign in _SILENT.finditer(masked)}
+    letters: list[str] = []
+    origin: list[int] = []
+    for chunk in _CHUNK.finditer(masked):
+        kept = [index for index in range(*chunk.span()) if index not in silent]
+        if not kept:
+            continue
+        if origin and (gap := _separator(masked[origin[-1] + 1 : kept[0]], masked[kept[0]])):
+            letters.append(gap)
+            origin.append(chunk.start() - 1)
+        letters.extend(masked[index] for index in kept)
+        origin.extend(kept)
+    return Cleaned(original, "".join(letters), origin)
+
+
+def _separator(gap: str, following: str) -> str:
+    if "\n" in gap or (_REMOVED in gap and following.isupper()):
+        return "\n"
+    return " "
+
+
+def _end_of_body(masked: str) -> int:
+    """Where the trailing tags begin.
+
+    A first tag that runs straight on from a word stays, because it may finish the sentence
+    ("Vaccines cause #autism"). The splitter drops it from a claim that is whole without it.
+    """
+    end = len(masked)
+    first = None
+    for tag in reversed(list(_TAG.finditer(masked))):
+        if _CHUNK.search(masked, tag.end(), end):
+            break
+        first, end = tag, tag.start()
+    if first and end >= 2 and masked[end - 1] == " " and masked[end - 2].isalnum():
+        return first.end()
+    return end

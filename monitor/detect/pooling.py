@@ -1,0 +1,1 @@
+STRONGEST = 3

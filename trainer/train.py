@@ -1,0 +1,104 @@
+"""The training loop, with checkpoints that resume to the same result."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import structlog
+import torch
+from rich.console import Console
+from rich.progress import track
+
+from monitor.errors import StopError
+from trainer.examples import plan
+from trainer.losses import losses
+from trainer.network import Network
+from trainer.recipe import Recipe
+
+log = structlog.get_logger()
+_CHECKPOINT = "checkpoint.pt"
+
+
+def train(recipe: Recipe, data: Path, run: Path) -> None:
+    """Train into the folder `run`, going on from its checkpoint if it has one."""
+    examples = plan(recipe, data)
+    steps = -(-len(examples) // recipe.batch)
+    torch.manual_seed(recipe.seed)
+    network = Network(recipe).to("cuda" if torch.cuda.is_available() else "cpu").train()
+    learned = network.learned()
+    rates = {True: recipe.rate, False: recipe.head_rate}
+    groups = [
+        {"params": [w for name, w in learned.items() if name.startswith("encoder.") == inside]}
+        for inside in rates
+    ]
+    optimizer = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
+    done = _resume(run, recipe, network, optimizer)
+    log.info("training", recipe=recipe.name, steps=steps, done=done)
+    recent: Counter[str] = Counter()
+    for step in track(range(done, steps), recipe.name, console=Console(stderr=True)):
+        torch.manual_seed(recipe.seed * 1_000_003 + step)  # dropout that a resumed run repeats
+        progress = (step + 0.5) / steps
+        scale = min(progress / recipe.warm_up, (1 - progress) / (1 - recipe.warm_up))
+        for group, rate in zip(optimizer.param_groups, rates.values(), strict=True):
+            group["lr"] = rate * scale
+        by_task = losses(network, examples[step * recipe.batch : (step + 1) * recipe.batch])
+        optimizer.zero_grad()
+        torch.autograd.backward(torch.stack(list(by_task.values())).sum())
+        torch.nn.utils.clip_grad_norm_(learned.values(), 1.0)
+        optimizer.step()
+        recent.update({task: loss.item() for task, loss in by_task.items()})
+        if (step + 1) % recipe.checkpoint_steps == 0 or step + 1 == steps:
+            _save(run, recipe, network, optimizer, step + 1, steps)
+            means = {task: round(total / (step + 1 - done), 4) for task, total in recent.items()}
+            log.info("checkpoint", step=step + 1, steps=steps, **means)
+            recent, done = Counter(), step + 1
+
+
+def load_trained(run: Path) -> tuple[Recipe, Network]:
+    """The network as its last checkpoint left it, on the CPU."""
+    if not (run / _CHECKPOINT).is_file():
+        raise StopError(f"{run} holds no checkpoint: run 'claimwatch-trainer train' first")
+    saved = _read(run)
+    if saved["step"] < saved["steps"]:
+        log.warning("the run is unfinished", step=saved["step"], steps=saved["steps"])
+    recipe = Recipe.model_validate_json(saved["recipe"])
+    network = Network(recipe)
+    network.load_state_dict(saved["weights"], strict=False)
+    return recipe, network.eval()
+
+
+def _read(run: Path) -> dict[str, Any]:
+    saved: dict[str, Any] = torch.load(run / _CHECKPOINT, map_location="cpu", weights_only=True)
+    return saved
+
+
+def _resume(run: Path, recipe: Recipe, network: Network, optimizer: torch.optim.Optimizer) -> int:
+    if not (run / _CHECKPOINT).is_file():
+        return 0
+    saved = _read(run)
+    if Recipe.model_validate_json(saved["recipe"]) != recipe:
+        raise StopError(f"{run} holds a run of another recipe or seed: give a new folder to --run")
+    network.load_state_dict(saved["weights"], strict=False)
+    optimizer.load_state_dict(saved["optimizer"])
+    return int(saved["step"])
+
+
+def _save(
+    run: Path,
+    recipe: Recipe,
+    network: Network,
+    optimizer: torch.optim.Optimizer,
+    step: int,
+    steps: int,
+) -> None:
+    run.mkdir(parents=True, exist_ok=True)
+    state = {
+        "recipe": recipe.model_dump_json(),
+        "step": step,
+        "steps": steps,
+        "weights": {name: weight.detach() for name, weight in network.learned().items()},
+        "optimizer": optimizer.state_dict(),
+    }
+    unfinished = run / f"{_CHECKPOINT}.part"
+    torch.save(state, unfinished)
+    unfinished.replace(run / _CHECKPOINT)
