@@ -1,5 +1,10 @@
 """Exceptions, named for the reaction that they ask for."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
 
 class StopError(Exception):
     """Stop without committing. The message is one line: the value, the cause and the next step."""
@@ -11,3 +16,11 @@ class RetryError(Exception):
 
 class RejectError(Exception):
     """One record is bad: store it as a reject and go on."""
+
+
+def first_problem(error: "ValidationError") -> str:
+    """One line of a validation error, without the input, which may be a secret or a post."""
+    problem = error.errors()[0]
+    field = ".".join(map(str, problem["loc"]))
+    message = problem["msg"].removeprefix("Value error, ")
+    return f"{field}: {message}" if field else message

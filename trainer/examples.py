@@ -89,7 +89,11 @@ def _as_typed(text: str, rng: random.Random) -> str:
     varied = text.lower() if draw < 0.12 else text.upper() if draw < 0.13 else text
     if len(varied) != len(text):  # labels are tied to character positions
         varied = text
-    return varied[:-1] if varied[-1] == "." and varied[-2:-1].isalnum() and rng.random() < 0.3 else varied
+    return (
+        varied[:-1]
+        if varied[-1] == "." and varied[-2:-1].isalnum() and rng.random() < 0.3
+        else varied
+    )
 
 
 def _join(left: Row, right: Row, weight: float, rng: random.Random) -> Example:

@@ -12,11 +12,11 @@ from torch.nn.utils.rnn import pad_sequence
 from monitor.detect.clean import Span
 from monitor.detect.pooling import STRONGEST
 from monitor.detect.sentences import words
-from monitor.detect.tagset import PARTS_OF_SPEECH, ROLES
 from monitor.detect.tokens import Tokens, batches_by_length
 from trainer.examples import Example, Labels
 from trainer.network import Network, RoleHeads
 from trainer.propbank import GoldFrame, GoldSentence
+from trainer.tagset import PARTS_OF_SPEECH, ROLES
 
 _SMOOTHING = 0.02  # every set has wrong labels
 _PADDING = -100
@@ -88,7 +88,9 @@ def _role_loss(
             tags = torch.tensor(_tags(frame, own), device=parts.device)
             frames.append((as_word, as_verb[at], at, tags, weight))
     for group in batches_by_length([len(frame[0]) for frame in frames], budget=500):
-        as_words, as_verbs, places, all_tags, weights = zip(*(frames[i] for i in group), strict=True)
+        as_words, as_verbs, places, all_tags, weights = zip(
+            *(frames[i] for i in group), strict=True
+        )
         tags = pad_sequence(list(all_tags), batch_first=True, padding_value=_PADDING)
         padded = pad_sequence(list(as_words), batch_first=True)
         logits = heads(padded, torch.stack(as_verbs), tags.new_tensor(places), tags != _PADDING)

@@ -1,17 +1,17 @@
 """The trainable network: a Hugging Face encoder, scoring heads and, for `compact`, SRL heads."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from peft import LoraConfig, inject_adapter_in_model
 from torch import Tensor, nn
 from torch.nn.functional import gelu
-from transformers import AutoModel, AutoTokenizer
 
-from monitor.detect.tagset import FARTHEST, PARTS_OF_SPEECH, ROLES
-from monitor.detect.tokens import SHAPES, Tokens, Vocabulary
-from monitor.errors import StopError
+from monitor.detect.roberta import load_base
+from monitor.detect.tokens import SHAPES, Tokens
 from trainer.recipe import Recipe
+from trainer.tagset import FARTHEST, PARTS_OF_SPEECH, ROLES
 
 ADAPTER_SCALE = 2
 _ROW = 64  # tokens in a packed row, unless one text is longer
@@ -46,19 +46,10 @@ class RoleHeads(nn.Module):
 class Network(nn.Module):
     def __init__(self, recipe: Recipe) -> None:
         super().__init__()
-        try:
-            tokenizer = AutoTokenizer.from_pretrained(recipe.base, revision=recipe.revision)
-            self.encoder = AutoModel.from_pretrained(
-                recipe.base,
-                revision=recipe.revision,
-                add_pooling_layer=False,
-                attention_probs_dropout_prob=0.0,
-            )
-        except OSError as error:
-            reason = str(error).splitlines()[0]
-            raise StopError(f"cannot load the base model {recipe.base}: {reason}") from error
-        self.tokenizer = tokenizer.backend_tokenizer
-        self.vocabulary = Vocabulary(self.tokenizer)
+        self.encoder: Any
+        self.encoder, self.vocabulary = load_base(
+            recipe.base, recipe.revision, attention_probs_dropout_prob=0.0
+        )
         config = self.encoder.config
         self._first_position = getattr(self.encoder.embeddings, "padding_idx", -1) + 1
         self.encoder.embeddings.word_embeddings.requires_grad_(False)
@@ -133,7 +124,9 @@ def _pack(sizes: list[int]) -> tuple[list[tuple[int, int]], int, int]:
     used: list[int] = []
     places = [(0, 0)] * len(sizes)
     for index in sorted(range(len(sizes)), key=lambda index: -sizes[index]):
-        row = next((row for row, fill in enumerate(used) if fill + sizes[index] <= width), len(used))
+        row = next(
+            (row for row, fill in enumerate(used) if fill + sizes[index] <= width), len(used)
+        )
         if row == len(used):
             used.append(0)
         places[index] = row, used[row]

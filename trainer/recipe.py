@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from monitor.errors import StopError
+from monitor.errors import StopError, first_problem
 
 
 class _Strict(BaseModel):
@@ -62,6 +62,4 @@ def load_recipe(name: str) -> Recipe:
     except tomllib.TOMLDecodeError as error:
         raise StopError(f"recipe {name} is not valid TOML: {error}") from error
     except ValidationError as error:
-        problem = error.errors()[0]
-        key = ".".join(map(str, problem["loc"]))
-        raise StopError(f"recipe {name}: {key}: {problem['msg']}") from error
+        raise StopError(f"recipe {name}: {first_problem(error)}") from error

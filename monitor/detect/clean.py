@@ -17,7 +17,9 @@ _EMOJI = (
 _NOISE = regex.compile(f"{_URL}|{_EMOJI}")
 _TAG = regex.compile(r"(?<![\w&])(?:@\w+|#(?=\d*[^\W\d])\w+)")
 # "#1" is a rank and "C#" a name, so those keep their sign.
-_SILENT = regex.compile(r"(?<![\w&])#(?=\d*[^\W\d])|[\u00ad\u200b\u2060\u2066-\u2069\u20e3\ufe0f\ufeff]")
+_SILENT = regex.compile(
+    r"(?<![\w&])#(?=\d*[^\W\d])|[\u00ad\u200b\u2060\u2066-\u2069\u20e3\ufe0f\ufeff]"
+)
 _REMOVED = "\0"
 _CHUNK = regex.compile(r"[^\s\x00-\x1f]+")
 

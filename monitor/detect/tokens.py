@@ -50,13 +50,13 @@ class Vocabulary:
         tokenizer.no_truncation()
         # A post that spells out "[SEP]" or "</s>" is text like any other.
         tokenizer.encode_special_tokens = True
-        self._tokenizer = tokenizer
+        self.tokenizer = tokenizer
         self._filler, *_ = tokenizer.encode(".", add_special_tokens=False).ids
         self.first, self.last = tokenizer.encode("").ids
 
     def encode(self, text: str) -> Tokens:
         """At least one token, even for a text that the tokenizer normalises away."""
-        found = self._tokenizer.encode(text.translate(_PLAIN_QUOTES), add_special_tokens=False)
+        found = self.tokenizer.encode(text.translate(_PLAIN_QUOTES), add_special_tokens=False)
         return Tokens(text, found.ids or [self._filler], found.offsets or [(0, len(text))])
 
 

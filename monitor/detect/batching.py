@@ -1,0 +1,40 @@
+"""Runs texts of any length through an encoder, in padded batches of like length."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from monitor.detect.pooling import Floats, Reading
+from monitor.detect.tokens import Vocabulary, batches_by_length
+
+Ints = NDArray[np.int32]
+Encoder = Callable[[Ints, Ints, Ints], Floats]  # ids, shapes, row lengths -> values per token
+
+
+def read_in_batches(
+    texts: Sequence[str], vocabulary: Vocabulary, encoder: Encoder, budget: int
+) -> list[Reading]:
+    """A reading for each text. A text that is given twice is encoded once."""
+    tokens = {text: vocabulary.encode(text) for text in dict.fromkeys(texts)}
+    rows = [
+        (text, each.ids[window], shapes[window])
+        for text, each in tokens.items()
+        for shapes in [each.shapes()]
+        for window in each.windows()
+    ]
+    sizes = [len(ids) + 2 for _, ids, _ in rows]
+    values: dict[int, Floats] = {}
+    for batch in batches_by_length(sizes, budget):
+        lengths = np.array([sizes[index] for index in batch], np.int32)
+        ids, shapes = np.zeros((2, len(batch), lengths.max()), np.int32)
+        for row, index in enumerate(batch):
+            ids[row, : sizes[index]] = [vocabulary.first, *rows[index][1], vocabulary.last]
+            shapes[row, 1 : sizes[index] - 1] = rows[index][2]
+        for index, encoded in zip(batch, encoder(ids, shapes, lengths), strict=True):
+            values[index] = encoded[1 : sizes[index] - 1]
+    pieces: dict[str, list[Floats]] = {text: [] for text in tokens}
+    for index, (text, _, _) in enumerate(rows):
+        pieces[text].append(values[index])
+    readings = {text: Reading(tokens[text], np.concatenate(pieces[text])) for text in tokens}
+    return [readings[text] for text in texts]

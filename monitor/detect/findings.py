@@ -1,0 +1,20 @@
+"""What the detector says about a post."""
+
+from dataclasses import dataclass
+
+from monitor.detect.clean import Span
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    text: str
+    spans: tuple[Span, ...]  # code points of the post, end excluded
+    score: float
+    check_worthiness: float
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    claim_score: float
+    check_worthiness: float
+    claims: tuple[Claim, ...] = ()

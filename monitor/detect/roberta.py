@@ -1,0 +1,64 @@
+"""A Hugging Face encoder with a trained adapter, on CUDA where there is one. Needs torch."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+import transformers
+from safetensors.torch import load_file
+
+from monitor.detect.batching import Ints, read_in_batches
+from monitor.detect.manifest import ADAPTER, Manifest
+from monitor.detect.pooling import Floats, Reading
+from monitor.detect.tokens import Vocabulary
+from monitor.errors import StopError
+
+
+def load_base(
+    name: str, revision: str, **settings: float
+) -> tuple[transformers.PreTrainedModel, Vocabulary]:
+    """A pretrained encoder and its vocabulary, from the hub or a folder."""
+    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, revision=revision)
+        encoder = transformers.AutoModel.from_pretrained(
+            name, revision=revision, add_pooling_layer=False, use_safetensors=True, **settings
+        )
+    except OSError as error:
+        reason = str(error).splitlines()[0]
+        raise StopError(
+            f"cannot load {name}, which is downloaded on first use: {reason}"
+        ) from error
+    return encoder, Vocabulary(tokenizer.backend_tokenizer)
+
+
+class Roberta:
+    def __init__(self, folder: Path, manifest: Manifest, threads: int) -> None:
+        torch.set_num_threads(threads)
+        encoder, self._vocabulary = load_base(manifest.base_model, manifest.base_revision)
+        adapter = {name: weight.float() for name, weight in load_file(folder / ADAPTER).items()}
+        with torch.no_grad():
+            for name, weight in encoder.named_parameters():
+                if name in adapter:
+                    weight.copy_(adapter[name])
+                elif f"{name}.up" in adapter:
+                    weight.add_(adapter[f"{name}.up"] @ adapter[f"{name}.down"])
+        cuda = torch.cuda.is_available()
+        self._device = torch.device("cuda" if cuda else "cpu")
+        self._budget = 16_384 if cuda else 512
+        self._encoder: torch.nn.Module = encoder
+        self._encoder.to(self._device, torch.float16 if cuda else torch.float32).eval()
+        self._head = [adapter[name].to(self._device) for name in ("scores.weight", "scores.bias")]
+
+    def read(self, texts: Sequence[str]) -> list[Reading]:
+        return read_in_batches(texts, self._vocabulary, self._encode, self._budget)
+
+    @torch.inference_mode()
+    def _encode(self, ids: Ints, _shapes: Ints, lengths: Ints) -> Floats:
+        present = torch.arange(ids.shape[1]) < torch.from_numpy(lengths)[:, None]
+        states = self._encoder(
+            input_ids=torch.from_numpy(ids).long().to(self._device),
+            attention_mask=present.long().to(self._device),
+        ).last_hidden_state
+        return torch.nn.functional.linear(states.float(), *self._head).cpu().numpy()
