@@ -1,0 +1,68 @@
+"""What the commands print. Results go to standard output, and progress to standard error."""
+
+import json
+import re
+import shutil
+import sys
+import textwrap
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+from monitor.loop import Batch, Ledger
+from monitor.records import Post
+from monitor.results import result
+from monitor.stores.search import Hit
+
+# A post must not be able to move the cursor, or reorder the line that it is printed in.
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def print_json(values: Iterable[object]) -> None:
+    for value in values:
+        line = json.dumps(value, ensure_ascii=False)
+        line = _CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", line)
+        sys.stdout.buffer.write(f"{line}\n".encode())
+    sys.stdout.buffer.flush()
+
+
+def print_results(batch: Batch) -> None:
+    posts = (record for record in batch.records if isinstance(record, Post))
+    print_json(result(post, batch.finding(post), batch.model.name) for post in posts)
+
+
+def print_hits(hits: list[Hit]) -> None:
+    width = min(shutil.get_terminal_size().columns, 100)
+    for hit in hits:
+        facts = [
+            f"worth {hit.check_worthiness:.2f}",
+            f"claim {hit.score:.2f}",
+            "posted once" if hit.times_posted == 1 else f"posted {hit.times_posted:,} times",
+            f"{hit.created_at:%Y-%m-%d}" if hit.created_at else "",
+            f"@{hit.author}" if hit.author else "",
+        ]
+        lines = [
+            *textwrap.wrap(hit.text, width),
+            "    " + " | ".join(filter(None, facts)),
+            "    " + (hit.url or f"post {hit.post_id}"),
+        ]
+        print("\n".join(_CONTROLS.sub(" ", line) for line in lines), end="\n\n")
+
+
+def describe(ledger: Ledger) -> str:
+    skipped = "".join(f", {count:,} skipped for {why}" for why, count in ledger.skipped.items())
+    return (
+        f"{ledger.posts:,} posts ({ledger.analysed:,} analysed{skipped}), "
+        f"{ledger.claims:,} claims, {ledger.deletions:,} deletions, {ledger.rejected:,} rejected"
+    )
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[Ledger], None]]:
+    """A line that keeps up with the ledger, where there is a terminal to show it."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+
+    with Console(stderr=True).status("Starting") as status:
+        yield lambda ledger: status.update(describe(ledger))

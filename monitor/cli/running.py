@@ -1,0 +1,30 @@
+"""How both programs start and end."""
+
+import os
+import sys
+
+import typer
+
+from monitor.errors import RetryError, StopError
+
+
+def make_app(summary: str) -> typer.Typer:
+    return typer.Typer(
+        help=summary,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,  # they would print local variables, secrets among them
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+
+def run_app(app: typer.Typer, name: str) -> None:
+    """A failure that the user can mend gets one line and exit status 1."""
+    try:
+        app(prog_name=name)
+    except (StopError, RetryError) as error:
+        sys.exit(f"{name}: {error}")
+    except OSError as error:
+        place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+        sys.exit(f"{name}: {place}{error.strerror or error}")

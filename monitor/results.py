@@ -1,0 +1,23 @@
+"""A post with its finding, as `detect` prints it."""
+
+from dataclasses import asdict
+from typing import Any
+
+from monitor.detect.findings import Finding
+from monitor.records import Post
+
+
+def result(post: Post, finding: Finding | None, model: str) -> dict[str, Any]:
+    """`id` is the record's own. The text, author, date and link of a repost are the original's."""
+    return {
+        "id": post.record_id,
+        "text": post.text,
+        "skipped": post.skipped,
+        "claim_score": finding.claim_score if finding else None,
+        "check_worthiness": finding.check_worthiness if finding else None,
+        "model": model,
+        "claims": [asdict(claim) for claim in finding.claims] if finding else [],
+        "repost_of": post.id if post.repost else None,
+        "cut": post.cut,
+        **post.model_dump(mode="json", include={"language", "author", "created_at", "url"}),
+    }

@@ -1,0 +1,52 @@
+"""Elasticsearch's indices. Every mapping is strict, so a post can never add a field."""
+
+from typing import Any
+
+FORMAT_VERSION = 1
+
+_KEYWORD = {"type": "keyword"}
+_TEXT = {"type": "text"}
+_DATE = {"type": "date"}
+_LONG = {"type": "long"}
+_SCORE = {"type": "double"}
+_BOOLEAN = {"type": "boolean"}
+
+PROPERTIES: dict[str, dict[str, Any]] = {
+    "posts": {
+        **dict.fromkeys(("key", "kind", "original", "author_id", "model"), _KEYWORD),
+        **dict.fromkeys(("created_at", "model_created"), _DATE),
+        **dict.fromkeys(("reposts", "likes", "slots"), _LONG),
+        "version": {"type": "object", "enabled": False},
+    },
+    "claims": {
+        **dict.fromkeys(("key", "post_key", "post_id", "platform", "author"), _KEYWORD),
+        **dict.fromkeys(("url", "model", "fingerprint"), _KEYWORD),
+        **dict.fromkeys(("score", "check_worthiness"), _SCORE),
+        **dict.fromkeys(("reposts", "likes"), _LONG),
+        "text": {**_TEXT, "fields": {"keyword": {**_KEYWORD, "ignore_above": 1024}}},
+        "post_text": _TEXT,
+        "terms": {**_TEXT, "analyzer": "whitespace"},
+        "spans": {"type": "integer", "index": False, "doc_values": False},
+        "cut": _BOOLEAN,
+        "created_at": _DATE,
+    },
+    "rejects": {
+        **dict.fromkeys(("key", "source", "sha256"), _KEYWORD),
+        "line": _LONG,
+        "reason": _TEXT,
+    },
+}
+
+
+def definition(table: str, alias: str) -> dict[str, Any]:
+    """The arguments that create one index. A blanked claim is hidden behind its alias."""
+    visible = {"filter": {"exists": {"field": "post_key"}}} if table == "claims" else {}
+    return {
+        "settings": {"auto_expand_replicas": "0-1"},
+        "mappings": {
+            "dynamic": "strict",
+            "_meta": {"claimwatch_format": FORMAT_VERSION},
+            "properties": PROPERTIES[table],
+        },
+        "aliases": {alias: visible},
+    }

@@ -1,0 +1,70 @@
+"""Invented posts, and ways to run the commands as a user does."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+FEED = ROOT / "examples" / "feed.jsonl"
+COMMAND = [sys.executable, "-m", "claimwatch"]
+CLAIM = "Unemployment in Veloria fell to 3.5% in June, the lowest rate since 1969."
+CHATTER = "Good morning everyone, hope you all have a lovely day!"
+
+
+def tweet(tweet_id, text, author="harbor_desk", **fields):
+    return {
+        "created_at": "Tue Mar 03 09:15:00 +0000 2026",
+        "id": int(tweet_id),
+        "id_str": str(tweet_id),
+        "text": text,
+        "lang": "en",
+        "user": {"id_str": str(len(author)), "screen_name": author},
+        **fields,
+    }
+
+
+def retweet(tweet_id, original, author="tide_watcher"):
+    text = f"RT @{original['user']['screen_name']}: {original['text'][:20]}\u2026"
+    return tweet(tweet_id, text, author, retweeted_status=original)
+
+
+def delete_notice(tweet_id):
+    return {"delete": {"status": {"id": int(tweet_id), "id_str": str(tweet_id)}}}
+
+
+def jsonl(*records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def environment(**variables):
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("CLAIMWATCH_")}
+    return inherited | variables
+
+
+def claimwatch(*arguments, stdin="", status=0, cwd=None, **variables):
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)],
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+        env=environment(**variables),
+        cwd=cwd,
+        timeout=900,
+    )
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def json_lines(*arguments, **options):
+    return [json.loads(line) for line in claimwatch(*arguments, **options).stdout.splitlines()]
+
+
+def wait_until(condition, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.3)

@@ -1,0 +1,38 @@
+"""The wheel, as a user installs it: outside the checkout, with no extras."""
+
+import json
+import subprocess
+import sys
+import zipfile
+
+from tests.helpers import FEED, ROOT, environment
+
+
+def test_the_wheel_replays_with_no_torch_and_no_download(tmp_path):
+    def run(*command, status=0):
+        variables = environment(HF_HUB_OFFLINE="1", HF_HOME=str(tmp_path / "hub"), PYTHONPATH="")
+        done = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
+        assert done.returncode == status, done.stderr
+        return done
+
+    run(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, ROOT)
+    (wheel,) = tmp_path.glob("*.whl")
+    with zipfile.ZipFile(wheel) as contents:
+        assert "monitor/config/recipes/compact.toml" in contents.namelist()
+    run(sys.executable, "-m", "venv", "venv")
+    programs = tmp_path / "venv" / "bin"
+    run(programs / "pip", "install", "--no-compile", wheel)
+    run(programs / "python", "-c", "import torch", status=1)
+
+    ledger = json.loads(run(programs / "claimwatch", "replay", FEED, "--json").stdout)
+    assert ledger["rejected"] == 0
+    assert ledger["claims"] > 10
+    assert "lead" in run(programs / "claimwatch", "search", "water").stdout
+    assert not (tmp_path / "hub").exists()
+
+    without_extra = run(programs / "claimwatch", "detect", FEED, "--model", "roberta", status=1)
+    assert "[roberta]" in without_extra.stderr
+    without_extra = run(
+        programs / "claimwatch-trainer", "train", "compact", "--data", ".", status=1
+    )
+    assert "[train]" in without_extra.stderr
