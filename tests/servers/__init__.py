@@ -104,6 +104,7 @@ def elasticsearch():
         with zipfile.ZipFile(next(download().glob("elasticsearch-*.zip"))) as archive:
             archive.extractall(folder)
         (home,) = folder.iterdir()
+        (folder / "tmp").mkdir()
         settings = {
             "discovery.type": "single-node",
             "network.host": "127.0.0.1",
@@ -118,7 +119,7 @@ def elasticsearch():
             "PATH": os.environ["PATH"],
             "ES_JAVA_HOME": str(Path(shutil.which("java")).resolve().parents[1]),
             "ES_JAVA_OPTS": " ".join(["-Xms512m", "-Xmx512m", *QUICK_JVM]),
-            "ES_TMPDIR": name,
+            "ES_TMPDIR": str(folder / "tmp"),
         }
         account = {}
         if os.geteuid() == 0:  # it refuses to run as root
