@@ -82,7 +82,8 @@ def load_settings(config: Path | None, **flags: object) -> Settings:
             raise StopError(f"both db and elasticsearch are set in {origin}: choose one store")
         values = layer | values
     try:
-        settings = Settings(**{"elasticsearch": None} | values)
+        values.setdefault("elasticsearch", None)  # or the variable would come back
+        settings = Settings(**values)
     except ValidationError as error:
         name = str(error.errors()[0]["loc"][0])
         origin = next(origin for origin, layer in layers.items() if name in layer)

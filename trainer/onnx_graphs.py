@@ -4,6 +4,7 @@ Large weights are stored as int8 with a scale per row, a quarter of their size, 
 when the graph loads. All arithmetic is in float, so no post's scores depend on its batch.
 """
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,7 @@ class _Graph:
         size = self.add("Gather", self.add("Shape", value), np.array(axis))
         return self.add("Range", np.array(0), size, np.array(1))
 
-    def save(self, path: Path, inputs: dict[str, tuple[int, list[str]]], output: str) -> None:
+    def save(self, path: Path, inputs: Mapping[str, tuple[int, list[str]]], output: str) -> None:
         graph = helper.make_graph(
             self._nodes,
             path.stem,

@@ -13,7 +13,7 @@ _OPENING = regex.compile(
       | (?:and|but|so(?=\ (?:the|i|we|my|an?|this|today|yesterday)\b)) (?=\ )
       | (?: (?:good\ (?:morning|afternoon|evening)|hey|hi|hello|dear|thanks|thank\ you|sorry)
             (?:\ [@\w']+){{0,2}}
-          | (?:oh\ )?(?:my\ god|wow|man|boy|dear)|oh|ok(?:ay)?|well|so|yes|yep|also|anyway|look
+          | (?:oh\ )?(?:my\ god|wow|man|boy|dear)|oh|ok(?:ay)?|well|so|yes|yeah|yep|also|anyway|look
           | listen|guys|folks|friends|bro|dude|damn|honestly|seriously|by\ the\ way|fun\ fact
           | (?:good|great|sad|big|breaking)\ news|breaking|just\ in|update|new|watch|reminder
         ) (?=\ ?[,:!|\u2026]|\ [-\u2013\u2014]|\.\.)
@@ -33,7 +33,7 @@ _CLOSING = regex.compile(
     ) [\s.!:\u2026]*$"""
 )
 _LOOSE_AT_START = set(",;:|!.\u2026\u2022*\u2013\u2014>/~")
-_LOOSE_AT_END = set(",;:|-\u2013\u2014(/~")
+_LOOSE_AT_END = set(",;:|-\u2013\u2014([/~*")
 _WANTS_MORE = ("CC", "DT", "IN", "JJ", "MD", "POS", "PRP$", "TO", "VB", "HYPH")
 _TITLE = regex.compile(r"(?i)president|senator|minister|governor|mayor|hurricane|mrs?|dr|pm")
 
@@ -68,7 +68,8 @@ def _start(parse: Parse, words: range) -> int:
 def _is_subject(parse: Parse, mention: int) -> bool:
     """Whether a leading mention is who the clause is about, or who speaks it."""
     following, part = _word(parse, mention + 1), parse.parts_of_speech[mention + 1]
-    if following in (":", "&") or part == "POS":
+    # ".@name" is how a post begins with a name and is not a reply.
+    if following in (":", "&") or part == "POS" or parse.wording(range(mention)) == ".":
         return True
     is_argument = any(
         argument.role in ("ARG0", "ARG1") and argument.words.stop == mention + 1
@@ -76,7 +77,7 @@ def _is_subject(parse: Parse, mention: int) -> bool:
         for argument in frame.arguments
     )
     shouted = following.isupper() and part.startswith("VB")
-    is_verb = part in ("VBD", "VBZ", "MD")
+    is_verb = part in ("VBD", "VBZ", "VBG", "MD")
     return (following.islower() and (is_argument or is_verb)) or (shouted and is_argument)
 
 
@@ -92,5 +93,6 @@ def _finishes_clause(parse: Parse, tag: int, tags: Sequence[bool]) -> bool:
     before, part = _word(parse, tag - 1), parse.parts_of_speech[tag - 1]
     if tags[tag - 1] or "\n" in parse.wording(range(tag - 1, tag + 1)):
         return False
-    is_compound = part == "NN" and _word(parse, tag).islower()  # "lung #cancer"
+    # "lung #cancer", "the senator @name"
+    is_compound = part == "NN" and (_word(parse, tag).islower() or _word(parse, tag)[0] == "@")
     return part.startswith(_WANTS_MORE) or is_compound or bool(_TITLE.fullmatch(before))

@@ -39,12 +39,12 @@ class Manifest(_Versioned):
     base_model: str
     base_revision: str
     cleaning: Literal["default"] = "default"
-    splitter: str = Field(".", description="the folder of a compact model, relative to this one")
+    splitter: str = "."  # the folder of a compact model, relative to this one
     roles: list[str] = []
     parts_of_speech: list[str] = []
     claim: Calibration = Calibration()
     check_worthiness: Calibration = Calibration()
-    threshold: float = Field(0.5, ge=0, le=1)
+    threshold: float = Field(default=0.5, ge=0, le=1)
     data: list[DataSource] = []
     scores: dict[str, dict[str, float]] = {}
     sha256: dict[str, str]

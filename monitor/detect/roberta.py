@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 import transformers
@@ -15,7 +16,7 @@ from monitor.errors import StopError
 
 
 def load_base(
-    name: str, revision: str, **settings: float
+    name: str, revision: str, **settings: Any
 ) -> tuple[transformers.PreTrainedModel, Vocabulary]:
     """A pretrained encoder and its vocabulary, from the hub or a folder."""
     transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]

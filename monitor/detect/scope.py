@@ -27,6 +27,7 @@ _CONDITIONS = """
 _DOUBTS = """
     false(?:ly)? untrue true fake hoax myths? lies? lied lying wrong(?:ly)? nonsense maybe perhaps
     apparently possibl[ey] probabl[ey] likely unlikely seems? evidence proof according per
+    not\\slike no\\sway the\\scase
 """
 
 REPORT = _any_of(_REPORTS)

@@ -147,23 +147,25 @@ def _opens_clause(parse: Parse, at: int) -> bool:
 
 
 def _shared_setting(parse: Parse, fronted: range, left: _Clause, right: _Clause) -> range | None:
-    """ "In 2019" of "In 2019 A rose and B fell". None if the fronted words are not understood."""
+    """The time in "In 2019 A rose and B fell". None if the fronted words are not understood."""
     fronted = range(fronted.start, min(fronted.stop, left.subject.start))
     if not fronted:
         return range(0)
-    if scope.NEGATION.search(parse.wording(fronted)):
-        return None
-    own = {argument.role for argument in right.frame.arguments}
     roles = {each.role for each in left.frame.arguments if each.words.start in fronted}
-    if roles & own & set(_SETTINGS) or _tense(parse, left) != _tense(parse, right):
-        return range(0)
-    return fronted if roles <= set(_SETTINGS) else None
+    if (
+        not roles
+        or roles - {*_SETTINGS, "ARGM-DIS"}
+        or scope.NEGATION.search(parse.wording(fronted))
+    ):
+        return None
+    unshared = roles.intersection(_SETTINGS) <= {each.role for each in right.frame.arguments}
+    return range(0) if unshared or _tense(parse, left) != _tense(parse, right) else fronted
 
 
 def _shared_subject(
     parse: Parse, carried: range, before: range, left: _Clause, right: _Clause
 ) -> range | None:
-    """ "The Senate" of "The Senate passed A and rejected B". None if more than that is shared."""
+    """The subject of "The Senate passed A and rejected B". None if more than that is shared."""
     subject = carried or range(before.start, left.subject.stop)
     has_object = before.stop > left.frame.verb + 1
     helped = [parse.parts_of_speech[at] != "RB" for at in left.verbs[:-1]]

@@ -42,8 +42,8 @@ def _post(record: Json, tweets: dict[str, Json], users: dict[str, Json]) -> Post
     tweet, repost = record, None
     for reference in _either(record, "referenced_tweets") or ():
         if reference.get("type") in ("retweeted", "reposted"):
-            tweet = reference if "text" in reference else tweets.get(reference["id"])
-            tweet = tweet or _from_repost(record, reference["id"])
+            original = reference if "text" in reference else tweets.get(reference["id"])
+            tweet = original or _from_repost(record, reference["id"])
             repost = Repost.model_validate(record)
     text = (_either(tweet, "note_tweet") or {}).get("text") or tweet.get("text")
     user = tweet.get("author") or users.get(tweet.get("author_id", "")) or {}
