@@ -45,6 +45,13 @@ def _stream(root: Path, split: str) -> Iterator[Row]:
             yield Row(row["text"], row["claim"], row["check_worthy"])
 
 
+def _invented(_root: Path, _split: str) -> Iterator[Row]:
+    """0 is no claim, 1 a claim of no public consequence, and 2 a check-worthy one."""
+    for line in (Path(__file__).parent / "data" / "invented.tsv").read_text("utf-8").splitlines():
+        label, text = line.split("\t")
+        yield Row(text, label != "0", label == "2")
+
+
 def _checkthat_2022(root: Path, split: str) -> Iterator[Row]:
     def task(name: str) -> list[dict[str, str]]:
         file = f"CT22_english_{name}_{split.replace('test', 'test_gold', split == 'test')}.tsv"
@@ -104,6 +111,7 @@ FAMILIES = {
     "stream": Family(
         ("train", "dev"), "2019 sample-stream tweets, model-labelled", "not distributed", _stream
     ),
+    "invented": Family(("train",), "model-written and model-labelled posts", "MIT", _invented),
     "ct22": Family(
         ("train", "dev", "dev_test", "test"),
         "gitlab.com/checkthat_lab/clef2022-checkthat-lab",

@@ -19,6 +19,7 @@ from trainer.propbank import GoldFrame, GoldSentence
 from trainer.tagset import PARTS_OF_SPEECH, ROLES
 
 _SMOOTHING = 0.02  # every set has wrong labels
+_CLAUSES = 1.4  # the weight of all of a post's clauses, against 1 for the post
 _PADDING = -100
 _WORDS_PER_SENTENCE = 16  # puts a sentence's loss on the scale of a post's
 
@@ -30,30 +31,34 @@ def losses(network: Network, batch: Sequence[Example]) -> dict[str, Tensor]:
     scoring, labelled = [], []
     for example in batch:
         own = list(islice(encoded, len(example.segments)))
+        whole, states = own[0]
+        parts = (whole.part(*span) for span in example.sentences)
+        sentences = [(part, states[inside]) for part, inside in parts] or own
         if example.gold:
-            labelled.append((example.gold, example.weight, *own[0]))
+            pairs = zip(example.gold, sentences, strict=True)
+            labelled += [(gold, example.weight, *sentence) for gold, sentence in pairs]
         else:
-            logits = [network.score(states) for _, states in own]
-            scoring.append(example.weight * _scoring_loss(example, own[0][0], logits))
+            assert example.labels is not None
+            loss = _post_loss([network.score(each) for _, each in sentences], example.labels)
+            for span, labels in example.clauses:
+                mean = network.score(states[whole.part(*span)[1]]).mean(0)
+                loss = loss + _CLAUSES / max(len(example.clauses), 2) * _error(
+                    mean[:2] + mean[2:], labels
+                )
+            scoring.append(example.weight * loss)
     found = {"scores": torch.stack(scoring).sum()} if scoring else {}
     if labelled and network.roles:
         found["roles"] = _role_loss(network.roles, labelled)
     return {task: loss / len(batch) for task, loss in found.items()}
 
 
-def _scoring_loss(example: Example, first: Tokens, logits: list[Tensor]) -> Tensor:
+def _post_loss(logits: list[Tensor], labels: Labels) -> Tensor:
     """Labels belong to posts, so a post is scored by its strongest sentences, as in `pooling`."""
-    assert example.labels is not None
     means = torch.stack([each.mean(0) for each in logits])
     strongest = means[:, :2].topk(min(STRONGEST, len(means)), dim=0).values.logsumexp(0)
     pooled = strongest + torch.cat(logits)[:, 2:].mean(0)
     best = (means[:, :2] + means[:, 2:]).amax(0)
-    loss = 0.65 * _error(pooled, example.labels) + 0.35 * _error(best, example.labels)
-    for span, labels in example.clauses:
-        inside = first.within(*span)
-        mean = logits[0][inside.start : inside.stop].mean(0)
-        loss = loss + 0.7 * _error(mean[:2] + mean[2:], labels)
-    return loss
+    return 0.65 * _error(pooled, labels) + 0.35 * _error(best, labels)
 
 
 def _error(logits: Tensor, labels: Labels) -> Tensor:

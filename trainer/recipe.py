@@ -21,6 +21,7 @@ class Share(_Strict):
     passes: float = Field(gt=0, description="times that each row is seen; under 1 is a sample")
     during: tuple[float, float] = Field((0.0, 1.0), description="the stretch of the run it fills")
     weight: float = Field(1.0, gt=0)
+    stacked: float = Field(0.0, ge=0, le=1, description="share of rows stacked into longer posts")
 
 
 class Adapter(_Strict):
@@ -35,6 +36,9 @@ class Recipe(_Strict):
     kind: Literal["compact", "roberta"]
     base: str
     revision: str = "main"
+    start_from: str | None = Field(
+        None, description="a recipe to train first; a compact one then learns to read in context"
+    )
     seed: int = 0
     batch: int = Field(gt=0, description="examples in a step")
     rate: float = Field(gt=0)

@@ -1,6 +1,7 @@
 """The training loop, with checkpoints that resume to the same result."""
 
 from collections import Counter
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,21 +11,24 @@ from rich.console import Console
 from rich.progress import track
 
 from monitor.errors import StopError
-from trainer.examples import plan
+from trainer.examples import Labels, Teacher, plan
 from trainer.losses import losses
 from trainer.network import Network
-from trainer.recipe import Recipe
+from trainer.recipe import Recipe, load_recipe
 
 log = structlog.get_logger()
 _CHECKPOINT = "checkpoint.pt"
+_FIRST_STAGE = "first-stage"
 
 
 def train(recipe: Recipe, data: Path, run: Path) -> None:
     """Train into the folder `run`, going on from its checkpoint if it has one."""
-    examples = plan(recipe, data)
+    network = _starting_network(recipe, data, run)
+    network.to("cuda" if torch.cuda.is_available() else "cpu")
+    in_context = recipe.start_from and recipe.kind == "compact"
+    examples = plan(recipe, data, _teacher(network.eval()) if in_context else None)
     steps = -(-len(examples) // recipe.batch)
-    torch.manual_seed(recipe.seed)
-    network = Network(recipe).to("cuda" if torch.cuda.is_available() else "cpu").train()
+    network.train()
     learned = network.learned()
     rates = {True: recipe.rate, False: recipe.head_rate}
     groups = [
@@ -65,6 +69,29 @@ def load_trained(run: Path) -> tuple[Recipe, Network]:
     network = Network(recipe)
     network.load_state_dict(saved["weights"], strict=False)
     return recipe, network.eval()
+
+
+def _starting_network(recipe: Recipe, data: Path, run: Path) -> Network:
+    if not recipe.start_from:
+        torch.manual_seed(recipe.seed)
+        return Network(recipe)
+    first = load_recipe(recipe.start_from)
+    if (first.kind, first.base, first.adapter) != (recipe.kind, recipe.base, recipe.adapter):
+        raise StopError(f"{recipe.start_from} has another kind, base or adapter than {recipe.name}")
+    if not (run / _CHECKPOINT).is_file():
+        train(first, data, run / _FIRST_STAGE)
+    return load_trained(run / _FIRST_STAGE)[1]
+
+
+def _teacher(network: Network) -> Teacher:
+    @cache
+    @torch.no_grad()
+    def score(*sentences: str) -> list[Labels]:
+        states = network([network.vocabulary.encode(sentence) for sentence in sentences])
+        means = torch.stack([network.score(each).mean(0) for each in states])
+        return [(claim, worth) for claim, worth in (means[:, :2] + means[:, 2:]).sigmoid().tolist()]
+
+    return lambda sentences: score(*sentences)
 
 
 def _read(run: Path) -> dict[str, Any]:

@@ -1,31 +1,22 @@
 """The detector: texts in, findings out. It does no I/O once its model is loaded."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from monitor.detect.clean import Cleaned, Span, clean
+from monitor.detect.clean import Span
 from monitor.detect.compact import Compact
 from monitor.detect.findings import Claim, Finding
 from monitor.detect.manifest import read_manifest
-from monitor.detect.pooling import Floats, Reader, Reading, alone, post_views
-from monitor.detect.sentences import sentences
+from monitor.detect.passages import Passage, passages
+from monitor.detect.pooling import Floats, Reader, Reading, alone, pooled
 from monitor.detect.split import split
 from monitor.errors import StopError
 
-_LONGEST_WHOLE = 600  # characters; in a longer post, one claim would drown in the rest
 _NO_WORDS = np.array([-20, -20], np.float32)
-
-
-@dataclass(frozen=True, slots=True)
-class _Post:
-    cleaned: Cleaned
-    ranges: list[Span]
-
-    def sentences(self) -> list[str]:
-        return [self.cleaned.text[start:end] for start, end in self.ranges]
+_Readings = dict[str, Reading]
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,34 +39,29 @@ class Detector:
         self._roberta = None if is_compact else self._load_roberta(folder, threads)
 
     def detect(self, texts: Sequence[str]) -> list[Finding]:
-        posts = _prepare(texts)
-        scored = self._read(posts)
-        scores = [self._probabilities(_logits(post, scored, self._wholes(post))) for post in posts]
+        posts = [passages(text) for text in texts]
+        scored = _read(self._roberta or self.compact.read, posts)
+        scores = [self._probabilities(self._logits(post, scored)) for post in posts]
         # Roles are labelled only where there is a claim to find.
         claiming = [
-            index
-            for index, (score, _) in enumerate(scores)
-            if score >= self.manifest.threshold and posts[index].ranges
+            post if score >= self.manifest.threshold else []
+            for post, (score, _) in zip(posts, scores, strict=True)
         ]
-        encoded = scored
+        encoded = _read(self.compact.read, claiming) if self._roberta else scored
+        candidates = [self._candidates(post, encoded) for post in claiming]
         if self._roberta:
-            encoded = _by_text(
-                self.compact.read, [s for i in claiming for s in posts[i].sentences()]
-            )
-        candidates = {index: self._candidates(posts[index], encoded) for index in claiming}
-        if self._roberta:
-            unread = [c.text for each in candidates.values() for c in each if c.text not in scored]
-            scored |= _by_text(self._roberta, unread)
+            unread = [each.text for post in candidates for each in post if each.text not in scored]
+            scored |= zip(unread, self._roberta(unread), strict=True)
         return [
-            self._finding(*score, candidates.get(index, []), scored)
-            for index, score in enumerate(scores)
+            self._finding(*score, own, scored)
+            for score, own in zip(scores, candidates, strict=True)
         ]
 
     def logits(self, texts: Sequence[str]) -> Floats:
         """Each post's claim and check-worthiness before calibration."""
-        posts = _prepare(texts)
-        scored = self._read(posts)
-        return np.array([_logits(post, scored, self._wholes(post)) for post in posts])
+        posts = [passages(text) for text in texts]
+        scored = _read(self._roberta or self.compact.read, posts)
+        return np.array([self._logits(post, scored) for post in posts])
 
     def _load_roberta(self, folder: Path, threads: int) -> Reader:
         try:
@@ -87,79 +73,71 @@ class Detector:
             ) from error
         return Roberta(folder, self.manifest, threads).read
 
-    def _wholes(self, post: _Post) -> list[str]:
-        fits = self._roberta and 0 < len(post.cleaned.text) <= _LONGEST_WHOLE
-        return [post.cleaned.text] if fits else []
+    def _logits(self, post: list[Passage], scored: _Readings) -> Floats:
+        """A post holds a claim if any of its passages does."""
+        views = (
+            alone(scored[each.text].logits)
+            if self._roberta
+            else pooled([scored[each.text].part(*span) for span in each.sentences])
+            for each in post
+        )
+        strongest: Floats = np.max([_NO_WORDS, *views], axis=0)
+        return strongest
 
-    def _read(self, posts: list[_Post]) -> dict[str, Reading]:
-        texts = [text for post in posts for text in post.sentences() + self._wholes(post)]
-        return _by_text(self._roberta or self.compact.read, texts)
-
-    def _candidates(self, post: _Post, encoded: dict[str, Reading]) -> list[_Candidate]:
-        found = []
-        for (offset, _), sentence in zip(post.ranges, post.sentences(), strict=True):
-            reading = encoded[sentence]
-            parse = self.compact.parse(reading)
-            tags = [post.cleaned.is_tag(offset + start) for start, _ in parse.words]
-            for pieces in split(parse, tags):
-                found.append(_candidate(post.cleaned, offset, reading, pieces))
-        return found or [
-            _candidate(post.cleaned, offset, encoded[sentence], [(0, len(sentence))])
-            for (offset, _), sentence in zip(post.ranges, post.sentences(), strict=True)
-        ]
+    def _candidates(self, post: list[Passage], encoded: _Readings) -> list[_Candidate]:
+        """Each wording once. If trimming leaves nothing, the sentences stand as they are."""
+        found, untrimmed = [], []
+        for passage, offset, sentence in _sentences(post, encoded):
+            parse = self.compact.parse(sentence)
+            tags = [passage.post.is_tag(offset + start) for start, _ in parse.words]
+            found += [_candidate(passage, offset, sentence, each) for each in split(parse, tags)]
+            untrimmed.append((passage, offset, sentence, [(0, len(parse.text))]))
+        firsts: dict[str, _Candidate] = {}
+        for candidate in found or [_candidate(*each) for each in untrimmed]:
+            firsts.setdefault(candidate.text, candidate)
+        return list(firsts.values())
 
     def _finding(
-        self, score: float, worth: float, candidates: list[_Candidate], scored: dict[str, Reading]
+        self, score: float, worth: float, candidates: list[_Candidate], scored: _Readings
     ) -> Finding:
         if not candidates:
             return Finding(score, worth)
-        claims = [
-            Claim(
-                each.text,
-                each.spans,
-                *self._probabilities(
-                    alone(scored[each.text].logits) if self._roberta else each.logits
-                ),
-            )
-            for each in {each.text: each for each in reversed(candidates)}.values()
-        ]
+        claims = []
+        for each in candidates:
+            logits = alone(scored[each.text].logits) if self._roberta else each.logits
+            claims.append(Claim(each.text, each.spans, *self._probabilities(logits)))
         # The post holds a claim, so its best candidate stands even if that is weak alone.
         least = min(self.manifest.threshold, max(claim.score for claim in claims))
-        kept = sorted((c for c in claims if c.score >= least), key=lambda claim: claim.spans[-1])
+        kept = tuple(claim for claim in claims if claim.score >= least)
         return Finding(
             max(score, *(claim.score for claim in kept)),
             max(worth, *(claim.check_worthiness for claim in kept)),
-            tuple(kept),
+            kept,
         )
 
     def _probabilities(self, logits: Floats) -> tuple[float, float]:
+        scales = self.manifest.claim, self.manifest.check_worthiness
         claim, worth = (
             round(float(np.exp(-np.logaddexp(0, -(scale.slope * logit + scale.intercept)))), 5)
-            for scale, logit in zip(
-                (self.manifest.claim, self.manifest.check_worthiness), logits, strict=True
-            )
+            for scale, logit in zip(scales, logits, strict=True)
         )
         return claim, min(claim, worth)  # only a claim can be worth checking
 
 
-def _prepare(texts: Sequence[str]) -> list[_Post]:
-    return [_Post(cleaned, sentences(cleaned.text)) for cleaned in map(clean, texts)]
-
-
-def _by_text(reader: Reader, texts: list[str]) -> dict[str, Reading]:
+def _read(reader: Reader, posts: list[list[Passage]]) -> _Readings:
+    texts = [passage.text for post in posts for passage in post]
     return dict(zip(texts, reader(texts), strict=True))
 
 
-def _logits(post: _Post, scored: dict[str, Reading], wholes: list[str]) -> Floats:
-    if not post.ranges:
-        return _NO_WORDS
-    by_sentence = np.mean(post_views([scored[text] for text in post.sentences()]), axis=0)
-    mean: Floats = np.mean([by_sentence, *(alone(scored[text].logits) for text in wholes)], axis=0)
-    return mean
+def _sentences(post: list[Passage], encoded: _Readings) -> Iterator[tuple[Passage, int, Reading]]:
+    """Each sentence's passage, its place in the cleaned post, and its share of the reading."""
+    for passage in post:
+        for start, end in passage.sentences:
+            yield passage, passage.start + start, encoded[passage.text].part(start, end)
 
 
-def _candidate(cleaned: Cleaned, offset: int, sentence: Reading, pieces: list[Span]) -> _Candidate:
+def _candidate(passage: Passage, offset: int, sentence: Reading, pieces: list[Span]) -> _Candidate:
     text = " ".join(sentence.tokens.text[start:end] for start, end in pieces).replace("\n", " ")
-    spans = [span for start, end in pieces for span in cleaned.locate(offset + start, offset + end)]
+    spans = [span for a, b in pieces for span in passage.post.locate(offset + a, offset + b)]
     tokens = [token for piece in pieces for token in sentence.tokens.within(*piece)]
     return _Candidate(text, tuple(spans), alone(sentence.logits[tokens]))

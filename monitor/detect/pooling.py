@@ -27,6 +27,11 @@ class Reading:
     def logits(self) -> Floats:
         return self.values[:, :4]
 
+    def part(self, start: int, end: int) -> "Reading":
+        """A range of the text's characters, as it was read in context."""
+        tokens, inside = self.tokens.part(start, end)
+        return Reading(tokens, self.values[inside])
+
 
 Reader = Callable[[Sequence[str]], list[Reading]]
 
@@ -37,9 +42,10 @@ def alone(logits: Floats) -> Floats:
     return mean[:2] + mean[2:]
 
 
-def post_views(sentences: Sequence[Reading]) -> list[Floats]:
-    """A post as its strongest sentences in their context, and as its best sentence alone."""
+def pooled(sentences: Sequence[Reading]) -> Floats:
+    """The mean of two views: the strongest sentences in their context, and the best one alone."""
     own = np.sort([sentence.logits[:, :2].mean(0) for sentence in sentences], axis=0)
     context = np.concatenate([sentence.logits[:, 2:] for sentence in sentences]).mean(0)
     best = np.max([alone(sentence.logits) for sentence in sentences], axis=0)
-    return [np.logaddexp.reduce(own[-STRONGEST:]) + context, best]
+    both: Floats = (np.logaddexp.reduce(own[-STRONGEST:]) + context + best) / 2
+    return both
