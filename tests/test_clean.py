@@ -78,6 +78,7 @@ def cut(text):
         ['"Prices rose. Wages fell," she said.', "Sad."],
         ["Tap water causes flu. That is false.", "Wash your hands."],
         ["The dam has failed. Not true."],
+        ['"The dam has failed." - Port Alder Mayor & Water Board chair Ann Orr'],
         ["The dam has failed. That's according to the mayor."],
         ["The dam has failed... or so they say"],
     ],

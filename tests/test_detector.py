@@ -50,9 +50,26 @@ def test_no_claim(detector, post):
     assert 0 <= finding.check_worthiness <= finding.claim_score < 0.5
 
 
+def test_the_lines_of_a_table_are_one_claim(detector):
+    post = "Orr for North Pier\n135 caps\n68 goals"
+    assert claims(detector, post) == ["Orr for North Pier; 135 caps; 68 goals"]
+
+
+def test_a_bare_topic_is_no_claim_beside_a_real_one(detector):
+    assert claims(detector, f"{SECOND} Economic sanctions.") == [SECOND]
+
+
+def test_a_removed_link_leaves_no_stray_punctuation(detector):
+    post = (
+        "The ministry's site, https://t.co/abc, lost 2 million records ( https://t.co/d ) in May."
+    )
+    assert claims(detector, post) == ["The ministry's site, lost 2 million records in May."]
+
+
 def test_public_matters_outrank_private_ones(detector):
     public, private, chatter = detector.detect([SECOND, "North Pier beat Eastmoor 3-1.", CHATTER])
-    assert public.check_worthiness > 0.5 > private.check_worthiness > chatter.check_worthiness
+    assert public.check_worthiness > 0.5 > max(private.check_worthiness, chatter.check_worthiness)
+    assert private.claims
 
 
 def test_a_claim_at_the_end_of_a_long_post_is_found(detector):

@@ -6,7 +6,10 @@ import regex
 
 from monitor.detect.frames import Parse
 
-_NOISES = r"lol+|lmf?a+o+|omf?g+|smh|wtf|ugh+|wow+|whoa|(?:ha){2,}h?|btw|fyi|tbh|yay+|icymi|yikes"
+_NOISES = (
+    r"lol+|lmf?a+o+|omf?g+|smh|wtf|ugh+|(?:oh\ )?wow+|whoa|(?:ha){2,}h?"
+    r"|btw|fyi|tbh|yay+|icymi|yikes"
+)
 _OPENING = regex.compile(
     rf"""(?ix)
     (?: (?:{_NOISES}) \b
@@ -15,7 +18,8 @@ _OPENING = regex.compile(
             (?:\ [@\w']+){{0,2}}
           | (?:oh\ )?(?:my\ god|wow|man|boy|dear)|oh|ok(?:ay)?|well|so|yes|yeah|yep|also|anyway|look
           | listen|guys|folks|friends|bro|dude|damn|honestly|seriously|by\ the\ way|fun\ fact
-          | (?:good|great|sad|big|breaking)\ news|breaking|just\ in|update|new|watch|reminder
+          | (?:good|great|sad|big|breaking)\ news|breaking|just\ in|happening\ now
+          | exclusive|now\ look|update|new|watch|reminder
         ) (?=\ ?[,:!|\u2026]|\ [-\u2013\u2014]|\.\.)
       | (?-i:BREAKING(?:\ NEWS)?|JUST\ IN) (?=\s\p{{Lu}}\p{{Ll}})
       | \d{{1,2}}(?:[.)]|/\d{{0,2}}(?<!24/7)(?=\s\p{{Lu}}\p{{Ll}})) (?=\s)

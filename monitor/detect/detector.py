@@ -1,29 +1,20 @@
 """The detector: texts in, findings out. It does no I/O once its model is loaded."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from monitor.detect.clean import Span
+from monitor.detect.candidates import Candidate, find_candidates
 from monitor.detect.compact import Compact
 from monitor.detect.findings import Claim, Finding
 from monitor.detect.manifest import read_manifest
 from monitor.detect.passages import Passage, passages
 from monitor.detect.pooling import Floats, Reader, Reading, alone, pooled
-from monitor.detect.split import split
 from monitor.errors import StopError
 
 _NO_WORDS = np.array([-20, -20], np.float32)
 _Readings = dict[str, Reading]
-
-
-@dataclass(frozen=True, slots=True)
-class _Candidate:
-    text: str
-    spans: tuple[Span, ...]
-    logits: Floats  # as the compact model scores it
 
 
 class Detector:
@@ -41,21 +32,18 @@ class Detector:
     def detect(self, texts: Sequence[str]) -> list[Finding]:
         posts = [passages(text) for text in texts]
         scored = _read(self._roberta or self.compact.read, posts)
-        scores = [self._probabilities(self._logits(post, scored)) for post in posts]
+        logits = [self._logits(post, scored) for post in posts]
         # Roles are labelled only where there is a claim to find.
         claiming = [
-            post if score >= self.manifest.threshold else []
-            for post, (score, _) in zip(posts, scores, strict=True)
+            post if self._probabilities(own)[0] >= self.manifest.threshold else []
+            for post, own in zip(posts, logits, strict=True)
         ]
         encoded = _read(self.compact.read, claiming) if self._roberta else scored
-        candidates = [self._candidates(post, encoded) for post in claiming]
+        candidates = [find_candidates(post, encoded, self.compact) for post in claiming]
         if self._roberta:
             unread = [each.text for post in candidates for each in post if each.text not in scored]
             scored |= zip(unread, self._roberta(unread), strict=True)
-        return [
-            self._finding(*score, own, scored)
-            for score, own in zip(scores, candidates, strict=True)
-        ]
+        return [self._finding(*post, scored) for post in zip(logits, candidates, strict=True)]
 
     def logits(self, texts: Sequence[str]) -> Floats:
         """Each post's claim and check-worthiness before calibration."""
@@ -84,27 +72,15 @@ class Detector:
         strongest: Floats = np.max([_NO_WORDS, *views], axis=0)
         return strongest
 
-    def _candidates(self, post: list[Passage], encoded: _Readings) -> list[_Candidate]:
-        """Each wording once. If trimming leaves nothing, the sentences stand as they are."""
-        found, untrimmed = [], []
-        for passage, offset, sentence in _sentences(post, encoded):
-            parse = self.compact.parse(sentence)
-            tags = [passage.post.is_tag(offset + start) for start, _ in parse.words]
-            found += [_candidate(passage, offset, sentence, each) for each in split(parse, tags)]
-            untrimmed.append((passage, offset, sentence, [(0, len(parse.text))]))
-        firsts: dict[str, _Candidate] = {}
-        for candidate in found or [_candidate(*each) for each in untrimmed]:
-            firsts.setdefault(candidate.text, candidate)
-        return list(firsts.values())
-
-    def _finding(
-        self, score: float, worth: float, candidates: list[_Candidate], scored: _Readings
-    ) -> Finding:
+    def _finding(self, post: Floats, candidates: list[Candidate], scored: _Readings) -> Finding:
+        score, worth = self._probabilities(post)
         if not candidates:
             return Finding(score, worth)
         claims = []
         for each in candidates:
-            logits = alone(scored[each.text].logits) if self._roberta else each.logits
+            own = alone(scored[each.text].logits if self._roberta else each.logits)
+            # A few words can look surer than their post gives reason to be.
+            logits = np.minimum(own, (own + post) / 2)
             claims.append(Claim(each.text, each.spans, *self._probabilities(logits)))
         # The post holds a claim, so its best candidate stands even if that is weak alone.
         least = min(self.manifest.threshold, max(claim.score for claim in claims))
@@ -127,17 +103,3 @@ class Detector:
 def _read(reader: Reader, posts: list[list[Passage]]) -> _Readings:
     texts = [passage.text for post in posts for passage in post]
     return dict(zip(texts, reader(texts), strict=True))
-
-
-def _sentences(post: list[Passage], encoded: _Readings) -> Iterator[tuple[Passage, int, Reading]]:
-    """Each sentence's passage, its place in the cleaned post, and its share of the reading."""
-    for passage in post:
-        for start, end in passage.sentences:
-            yield passage, passage.start + start, encoded[passage.text].part(start, end)
-
-
-def _candidate(passage: Passage, offset: int, sentence: Reading, pieces: list[Span]) -> _Candidate:
-    text = " ".join(sentence.tokens.text[start:end] for start, end in pieces).replace("\n", " ")
-    spans = [span for a, b in pieces for span in passage.post.locate(offset + a, offset + b)]
-    tokens = [token for piece in pieces for token in sentence.tokens.within(*piece)]
-    return _Candidate(text, tuple(spans), alone(sentence.logits[tokens]))

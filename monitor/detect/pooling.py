@@ -43,9 +43,8 @@ def alone(logits: Floats) -> Floats:
 
 
 def pooled(sentences: Sequence[Reading]) -> Floats:
-    """The mean of two views: the strongest sentences in their context, and the best one alone."""
+    """A passage's strongest sentences, in the context of all of it."""
     own = np.sort([sentence.logits[:, :2].mean(0) for sentence in sentences], axis=0)
     context = np.concatenate([sentence.logits[:, 2:] for sentence in sentences]).mean(0)
-    best = np.max([alone(sentence.logits) for sentence in sentences], axis=0)
-    both: Floats = (np.logaddexp.reduce(own[-STRONGEST:]) + context + best) / 2
-    return both
+    strongest: Floats = np.logaddexp.reduce(own[-STRONGEST:])
+    return strongest + context

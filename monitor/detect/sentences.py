@@ -84,6 +84,8 @@ def sentences(text: str) -> list[Span]:
 def _runs_on(before: str, gap: str, after: str) -> bool:
     if _DENIAL.match(after) or _VERDICT_HEADING.match(before) or _CREDIT.match(after):
         return True
+    if before.endswith(('"', "\u201d")) and after.startswith(("-", "\u2013", "\u2014", "~")):
+        return True  # a quotation, then its speaker
     if gap == "\n":
         in_list = ":\n" in before and _BULLET.match(after)
         mid_sentence = before[-1:].isalnum() and after[:1].islower() and not before.islower()

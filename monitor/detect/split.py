@@ -79,7 +79,9 @@ def _clause(parse: Parse, frame: Frame) -> _Clause:
 
 def _tense(parse: Parse, clause: _Clause) -> str | None:
     """The part of speech of the clause's finite verb, if it has one."""
-    parts = (parse.parts_of_speech[at] for at in clause.verbs)
+    parts = [parse.parts_of_speech[at] for at in clause.verbs]
+    if parts == ["VBN"] and clause.subject and clause.subject.stop == clause.frame.verb:
+        return "VBD"  # straight after its subject, a participle is a past tense or a headline's
     return next((part for part in parts if part in _FINITE), None)
 
 
@@ -98,7 +100,7 @@ def _cut(parse: Parse, rest: range, carried: range, left: _Clause, right: _Claus
     if any(_crosses(argument, joint) for argument in left.frame.arguments + right.frame.arguments):
         return None
     before, after = range(rest.start, joint.start), range(joint.stop, rest.stop)
-    if _is_governed(parse, before, after, word):
+    if _is_governed(parse, before, after, word, right.frame.verb):
         return None
     if own_subject and _tense(parse, right):
         shared = _shared_setting(
@@ -128,14 +130,18 @@ def _crosses(argument: Argument, joint: range) -> bool:
     return argument.words.start < joint.start and argument.words.stop > joint.stop
 
 
-def _is_governed(parse: Parse, before: range, after: range, word: str) -> bool:
+def _is_governed(parse: Parse, before: range, after: range, word: str, verb: int) -> bool:
     """Whether a speaker, denial or condition on one side of a joint may cover the other."""
     if scope.reaches_forward(parse.wording(before), contrast=word in ("but", "yet")):
         return True
     if any(_opens_clause(parse, at) for at in before) or scope.reaches_back(parse.wording(after)):
         return True
-    # A reporting verb with no clause of its own after it reports what came before.
-    reports = [at for at in after if scope.REPORT.fullmatch(parse.wording(range(at, at + 1)))]
+    # A reporting verb with no clause after it reports what came before, unless "and" brings it in.
+    reports = [
+        at
+        for at in after
+        if scope.REPORT.fullmatch(parse.wording(range(at, at + 1))) and not (word and at == verb)
+    ]
     return bool(reports) and not (
         word
         and any(parse.parts_of_speech[at] in _FINITE for at in range(reports[-1] + 1, after.stop))
