@@ -27,3 +27,11 @@ def configure_logs(level: str = "info", style: str = "text") -> None:
         logging.basicConfig(level=logging.WARNING)
     else:
         logging.getLogger().addHandler(logging.NullHandler())
+
+
+def log_failure(program: str, message: str) -> None:
+    """The program's last line. Among JSON logs it is JSON too, so that a collector keeps it."""
+    if isinstance(structlog.get_config()["processors"][-1], structlog.processors.JSONRenderer):
+        structlog.get_logger().error(message)
+    else:
+        print(f"{program}: {message}", file=sys.stderr)

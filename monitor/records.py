@@ -2,12 +2,13 @@
 
 import re
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+DEFAULT_NAMESPACE = "plain"
 LONGEST_TEXT = 100_000  # characters; X allows 25,000
-NAMESPACE_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._/-]{0,79}$"
+_SOURCE_NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,79}"
 # ISO 639's and X's codes for "unknown", "no words", "only hashtags" and the like.
 _NO_LANGUAGE = {"", "und", "unknown", "zxx", "mul", "mis", "art", "qam", "qct", "qht", "qme", "qst"}
 _ENGLISH = {"en", "eng", "english"}
@@ -28,19 +29,49 @@ def _id(value: object) -> object:
     return str(value) if type(value) is int else value
 
 
+def _web_link(url: str | None) -> str | None:
+    """Anything else, such as "javascript:", must not become a link on a page."""
+    return url if url and url.lower().startswith(("https://", "http://")) else None
+
+
 def _in_utc(time: datetime) -> datetime:
     return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
 
 
 Id = Annotated[str, Field(min_length=1, max_length=100), BeforeValidator(_id)]
-Namespace = Annotated[str, Field(pattern=NAMESPACE_PATTERN)]
+SourceName = Annotated[str, Field(pattern=f"^{_SOURCE_NAME}$")]
+# A platform or a named source, then the server or account that its ids are unique within.
+Namespace = Annotated[str, Field(pattern=f"^{_SOURCE_NAME}(/[A-Za-z0-9._:%-]{{1,260}})?$")]
 Label = Annotated[str, Field(max_length=2000), BeforeValidator(_whole_characters)]
+Link = Annotated[Label | None, AfterValidator(_web_link)]
 Time = Annotated[datetime, AfterValidator(_in_utc)]
 Count = Annotated[int, Field(ge=0, lt=2**63)]
 
 
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
+
+
+class Reject(Frozen):
+    """A record that could not be used. It holds the record's place and hash, never its text."""
+
+    source: Label  # a file's path, or kafka:TOPIC/PARTITION
+    line: int  # counted from 1, or a Kafka offset
+    sha256: str
+    reason: Label
+    namespace: str = DEFAULT_NAMESPACE  # what a plain post there would have been given
+
+
+class Origin(NamedTuple):
+    """Where a record was read, should it have to be rejected later."""
+
+    source: str
+    line: int
+    sha256: str = ""
+    namespace: str = DEFAULT_NAMESPACE
+
+    def reject(self, reason: str) -> Reject:
+        return Reject(**self._asdict(), reason=reason)
 
 
 class Repost(Frozen):
@@ -54,17 +85,19 @@ class Post(Frozen):
 
     namespace: Namespace
     id: Id
-    first_id: Id | None = None  # of its edit history
+    first_id: Id | None = None  # of its edit history, where an edit gets a new id
+    revision: Label = ""  # orders the edits, where an edit keeps its id
     text: Annotated[str, Field(max_length=LONGEST_TEXT), BeforeValidator(_whole_characters)]
     cut: bool = False  # the record holds only the start of the text
     language: Label | None = None
     author: Label | None = None
     author_id: Id | None = None
     created_at: Time | None = None
-    url: Label | None = None
+    url: Link = None
     reposts: Count = 0
     likes: Count = 0
     repost: Repost | None = None
+    origin: Origin = Field(default=Origin("", 0), exclude=True)
 
     @property
     def key(self) -> str:
@@ -78,26 +111,24 @@ class Post(Frozen):
     @property
     def skipped(self) -> str | None:
         """Why the post is not for the model, if it is not."""
-        language = re.split("[-_]", (self.language or "").strip().lower())[0]
-        return None if language in _ENGLISH or language in _NO_LANGUAGE else "language"
+        return None if self.declared_language in (None, "en") else "language"
+
+    @property
+    def declared_language(self) -> str | None:
+        """The language's code, without its region."""
+        code = re.split("[-_]", (self.language or "").strip().lower())[0]
+        return None if code in _NO_LANGUAGE else "en" if code in _ENGLISH else code
 
 
 class Deletion(Frozen):
     namespace: Namespace
     id: Id
+    account: bool = False  # the id is an account's, and all its posts go
+    origin: Origin = Field(default=Origin("", 0), exclude=True)
 
     @property
     def key(self) -> str:
-        return make_key(self.namespace, self.id)
-
-
-class Reject(Frozen):
-    """A record that could not be read. It holds the record's place and hash, never its text."""
-
-    source: Label  # a file's path, or kafka:TOPIC/PARTITION
-    line: int  # counted from 1, or a Kafka offset
-    sha256: str
-    reason: Label
+        return (account_key if self.account else make_key)(self.namespace, self.id)
 
 
 Record = Post | Deletion | Reject
@@ -105,3 +136,7 @@ Record = Post | Deletion | Reject
 
 def make_key(namespace: str, post_id: str) -> str:
     return f"{namespace}:{post_id}"
+
+
+def account_key(namespace: str, author_id: str) -> str:
+    return f"{namespace}@{author_id}"

@@ -3,37 +3,109 @@
 import os
 import re
 import tomllib
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 import structlog
-from pydantic import BeforeValidator, Field, SecretStr, ValidationError, field_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    FilePath,
+    SecretStr,
+    ValidationError,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
 from monitor.errors import StopError, first_problem
-from monitor.formats.plain import DEFAULT_NAMESPACE
-from monitor.records import Namespace
+from monitor.records import DEFAULT_NAMESPACE, SourceName
 
 log = structlog.get_logger()
 _PREFIX = "CLAIMWATCH_"
+_SECRETS = (
+    *("elasticsearch", "elasticsearch_password", "elasticsearch_api_key"),
+    *("kafka_password", "mastodon_token", "x_token"),
+)
+_SECRET_FILES = [f"{name}_file" for name in _SECRETS]
 _STORES = ("db", "elasticsearch")
 _Lower = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
 
+def _secret(value: SecretStr) -> SecretStr:
+    """A line break inside a token would end up in an error about the header, secret and all."""
+    text = value.get_secret_value().strip("\r\n")
+    if not text.isprintable():
+        raise ValueError("expected one line of text")
+    return SecretStr(text)
+
+
+def _listed(value: object) -> object:
+    items = value.split(",") if isinstance(value, str) else value
+    if not isinstance(items, list):
+        return items
+    return [item.strip() if isinstance(item, str) else item for item in items if str(item).strip()]
+
+
+Secret = Annotated[SecretStr, AfterValidator(_secret)]
+WebUrl = Annotated[str, Field(pattern=r"^https?://[^\s/@?#]+(/[^\s?#]*)?$")]
+Language = Annotated[str, Field(pattern=r"^[a-z]{2,3}$"), _Lower]
+
+
 class Settings(BaseSettings):
+    """config/claimwatch.toml says what each one means."""
+
     model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True, extra="forbid")
 
     db: Path = Path("claimwatch.db")
-    elasticsearch: SecretStr | None = None  # a URL, which may hold a password
-    index: str = Field("claimwatch", pattern=r"^[a-z0-9][a-z0-9._-]{0,99}$")
+    elasticsearch: Secret | None = None  # a URL, which may hold a password
+    elasticsearch_user: str = "elastic"
+    elasticsearch_password: Secret | None = None
+    elasticsearch_api_key: Secret | None = None
+    elasticsearch_ca_file: FilePath | None = None
+    index: str = Field(default="claimwatch", pattern=r"^[a-z0-9][a-z0-9._-]{0,99}$")
+    kibana: WebUrl | None = None
+
     model: str = "compact"
-    workers: int | None = Field(None, ge=1, le=256)
-    source: Namespace = DEFAULT_NAMESPACE
+    workers: int | None = Field(default=None, ge=1, le=256)
+    worker_timeout: float = Field(default=300, gt=0, le=86_400)
+    source: SourceName = DEFAULT_NAMESPACE
+    max_rejects: int = Field(default=1000, ge=0)
+
     brokers: Annotated[list[str], NoDecode] = []
-    topic: str = Field("posts", pattern=r"^[A-Za-z0-9._-]{1,249}$")
-    group: str = Field("claimwatch", min_length=1)
-    partitions: int = Field(6, ge=1)
+    topic: str = Field(default="posts", pattern=r"^[A-Za-z0-9._-]{1,249}$")
+    group: str = Field(default="claimwatch", min_length=1)
+    partitions: int = Field(default=6, ge=1)
+    kafka_session_timeout: int = Field(default=20, ge=1)
+    kafka_poll_interval: int = Field(default=300, ge=1)
+    kafka_tls: bool = False
+    kafka_ca_file: FilePath | None = None
+    kafka_cert_file: FilePath | None = None
+    kafka_key_file: FilePath | None = None
+    kafka_user: str | None = None
+    kafka_password: Secret | None = None
+    kafka_sasl_mechanism: Annotated[Literal["plain", "scram-sha-256", "scram-sha-512"], _Lower] = (
+        "plain"
+    )
+
+    keywords: Annotated[list[str], NoDecode, BeforeValidator(_listed)] = []
+    languages: Annotated[list[Language], NoDecode, BeforeValidator(_listed)] = ["en"]
+    state: Path | None = None
+    feed_silence: float | None = Field(default=None, gt=0, le=86_400)
+    bluesky_url: str = Field(
+        default="wss://jetstream1.us-east.bsky.network/subscribe", pattern=r"^wss?://[^\s@?#]+$"
+    )
+    mastodon_url: WebUrl | None = None
+    mastodon_token: Secret | None = None
+    x_url: WebUrl = "https://api.x.com"
+    x_token: Secret | None = None
+    x_max_posts: int = Field(default=1000, ge=1)
+
+    metrics_port: int | None = Field(default=None, ge=1, le=65_535)
+    metrics_host: str = "127.0.0.1"
+    stuck_after: float = Field(default=120, gt=0)
     log_level: Annotated[Literal["debug", "info", "warning", "error"], _Lower] = "info"
     log_format: Annotated[Literal["text", "json"], _Lower] = "text"
 
@@ -67,12 +139,16 @@ class Settings(BaseSettings):
         return value
 
 
+def reveal(secret: SecretStr | None) -> str | None:
+    return secret.get_secret_value() if secret else None
+
+
 def load_settings(config: Path | None, **flags: object) -> Settings:
     """A flag of None was not given. The first layer that names a store chooses it."""
     layers: dict[str, dict[str, Any]] = {
         "the flags": {name: value for name, value in flags.items() if value is not None},
-        "the environment": EnvSettingsSource(Settings)(),
-        str(config): _read_config(config) if config else {},
+        "the environment": _with_secrets(EnvSettingsSource(Settings)() | _file_variables()),
+        str(config): _with_secrets(_read_config(config)) if config else {},
     }
     values: dict[str, Any] = {}
     for origin, layer in layers.items():
@@ -88,6 +164,8 @@ def load_settings(config: Path | None, **flags: object) -> Settings:
         name = str(error.errors()[0]["loc"][0])
         origin = next(origin for origin, layer in layers.items() if name in layer)
         raise StopError(f"wrong setting in {origin}: {first_problem(error)}") from None
+    if bool(settings.kafka_user) != bool(settings.kafka_password):
+        raise StopError("kafka_user and kafka_password go together: set both, or neither")
     settings.db = settings.db.expanduser()
     return settings
 
@@ -96,7 +174,7 @@ def warn_of_unknown_variables() -> None:
     """Not an error, because Kubernetes and Docker add variables named after a service."""
     for variable in os.environ:
         name = variable.removeprefix(_PREFIX).lower()
-        if variable.startswith(_PREFIX) and name not in (*Settings.model_fields, "test_data"):
+        if variable.startswith(_PREFIX) and name not in (*_names(), "test_data"):
             log.warning("this variable is not a setting", variable=variable)
 
 
@@ -105,7 +183,25 @@ def _read_config(path: Path) -> dict[str, Any]:
         values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except ValueError as error:
         raise StopError(f"{path} is not TOML in UTF-8: {error}") from error
-    if unknown := [name for name in values if name not in Settings.model_fields]:
-        known = ", ".join(Settings.model_fields)
-        raise StopError(f"unknown setting {unknown[0]!r} in {path}: the settings are {known}")
+    if unknown := [name for name in values if name not in _names()]:
+        near = get_close_matches(unknown[0].lower(), _names(), 1)
+        advice = f"did you mean {near[0]!r}?" if near else "config/claimwatch.toml lists them all"
+        raise StopError(f"unknown setting {unknown[0]!r} in {path}: {advice}")
     return values
+
+
+def _names() -> list[str]:
+    return [*Settings.model_fields, *_SECRET_FILES]
+
+
+def _file_variables() -> dict[str, str]:
+    found = {name: os.environ.get(_PREFIX + name.upper()) for name in _SECRET_FILES}
+    return {name: path for name, path in found.items() if path}
+
+
+def _with_secrets(layer: dict[str, Any]) -> dict[str, Any]:
+    """Any secret can be read from the file that its name plus "_file" gives."""
+    for name, file in zip(_SECRETS, _SECRET_FILES, strict=True):
+        if file in layer:
+            layer[name] = Path(str(layer.pop(file))).read_text("utf-8-sig", "replace")
+    return layer

@@ -1,33 +1,36 @@
-"""Worker processes that each hold the model, behind a cache of recent texts."""
+"""The pool of worker processes, behind a cache of recent texts."""
 
-import multiprocessing
 import os
-import signal
-import threading
-from collections import OrderedDict
-from collections.abc import Iterable
-from concurrent.futures import Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
+import queue
+import time
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from functools import cache
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import structlog
 
 from monitor.detect.findings import Finding
 from monitor.detect.manifest import read_manifest
-from monitor.errors import StopError
+from monitor.process import Detect, WorkerLostError, WorkerProcess
 
-if TYPE_CHECKING:
-    from monitor.detect.detector import Detector
-
-_REMEMBERED_CHARACTERS = 5_000_000
+log = structlog.get_logger()
+_REMEMBERED_CHARACTERS = 3_000_000
 _MOST_BY_DEFAULT = 8  # about as many as one reading process can feed
-_DIED = "a worker process died, perhaps out of memory: try fewer --workers"
-_Slot = tuple[Future[list[Finding]], int]
+_TRIES_ALONE = 2
+_Slot = tuple[Future[list[Finding | None]], int]
 
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def load_detector(folder: Path, threads: int) -> Detect:
+    from monitor.detect.detector import Detector
+
+    return Detector(folder, threads).detect
 
 
 @dataclass(frozen=True)
@@ -40,38 +43,48 @@ class Job:
         return not wait({future for future, _ in self.slots.values()}, timeout).not_done
 
     def findings(self) -> dict[str, Finding]:
-        try:
-            return {text: future.result()[at] for text, (future, at) in self.slots.items()}
-        except BrokenProcessPool as error:
-            raise StopError(_DIED) from error
+        """A text that no worker survives has none."""
+        return {
+            text: finding
+            for text, (future, at) in self.slots.items()
+            if (finding := future.result()[at])
+        }
 
 
 class Workers:
     """A text that was seen lately, such as a repost's, reuses its analysis, finished or not."""
 
-    def __init__(self, folder: Path, count: int | None) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        count: int | None,
+        timeout: float,
+        load: Callable[[Path, int], Detect] = load_detector,
+    ) -> None:
         self.manifest = read_manifest(folder)
         # RoBERTa is large, and may be on a GPU: one copy, with every core behind it.
         default = min(usable_cores(), _MOST_BY_DEFAULT) if self.manifest.kind == "compact" else 1
         self.count = count or default
-        self._model = folder, max(1, usable_cores() // self.count)
-        # Forking would copy the Kafka client's threads and sockets.
-        spawn = multiprocessing.get_context("spawn")
-        self._pool = ProcessPoolExecutor(self.count, spawn, _prepare_worker)
+        self.totals: Counter[str] = Counter()  # "lost" workers, and "milliseconds" of analysis
+        loader = partial(load, folder, max(1, usable_cores() // self.count))
+        self._all = [WorkerProcess(loader, timeout) for _ in range(self.count)]
+        # Last in, first out: a process starts only when those that run are all busy.
+        self._idle: queue.LifoQueue[WorkerProcess] = queue.LifoQueue()
+        for worker in self._all:
+            self._idle.put(worker)
+        self._threads = ThreadPoolExecutor(self.count)
         self._recent: OrderedDict[str, _Slot] = OrderedDict()
         self._remembered = 0
 
     def warm_up(self) -> None:
         """Load the model now, so that a broken one stops the run before anything is read."""
-        self.submit(["The council approved the budget on Monday."]).findings()
+        for future in [self._threads.submit(self._analyse, []) for _ in self._all]:
+            future.result()
 
     def submit(self, texts: Iterable[str]) -> Job:
         wanted = list(dict.fromkeys(texts))
         if new := [text for text in wanted if text not in self._recent]:
-            try:
-                future = self._pool.submit(_detect, *self._model, new)
-            except BrokenProcessPool as error:
-                raise StopError(_DIED) from error
+            future = self._threads.submit(self._analyse, new)
             self._recent.update((text, (future, at)) for at, text in enumerate(new))
             self._remembered += sum(map(_weight, new))
         job = Job({text: self._recent[text] for text in wanted})
@@ -82,36 +95,32 @@ class Workers:
         return job
 
     def close(self) -> None:
-        self._pool.shutdown(cancel_futures=True)
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for worker in self._all:
+            worker.close()
+
+    def _analyse(self, texts: list[str]) -> list[Finding | None]:
+        """If the batch loses its worker, each text is redone alone, to isolate a guilty one."""
+        worker, start = self._idle.get(), time.monotonic()
+        try:
+            together = self._attempt(worker, texts)
+            return [*together] if together else [self._alone(worker, text) for text in texts]
+        finally:
+            self.totals["milliseconds"] += round(1000 * (time.monotonic() - start))
+            self._idle.put(worker)
+
+    def _alone(self, worker: WorkerProcess, text: str) -> Finding | None:
+        attempts = (self._attempt(worker, [text]) for _ in range(_TRIES_ALONE))
+        return next((found[0] for found in attempts if found), None)
+
+    def _attempt(self, worker: WorkerProcess, texts: list[str]) -> list[Finding] | None:
+        try:
+            return worker.detect(texts)
+        except WorkerLostError as error:
+            self.totals["lost"] += 1
+            log.warning("replacing a worker", reason=str(error), texts=len(texts))
+            return None
 
 
 def _weight(text: str) -> int:
     return len(text) + 100  # even an empty text has a finding
-
-
-def _prepare_worker() -> None:
-    # Ctrl-C and a service manager signal the whole group; the parent decides when workers end.
-    if hasattr(os, "setpgid"):
-        os.setpgid(0, 0)
-    else:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.environ["TOKENIZERS_PARALLELISM"] = "false"
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    threading.Thread(target=_follow_parent, daemon=True).start()
-
-
-def _follow_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-@cache
-def _detector(folder: Path, threads: int) -> "Detector":
-    from monitor.detect.detector import Detector
-
-    return Detector(folder, threads)
-
-
-def _detect(folder: Path, threads: int, texts: list[str]) -> list[Finding]:
-    return _detector(folder, threads).detect(texts)

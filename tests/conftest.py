@@ -8,6 +8,7 @@ from hypothesis import settings
 from monitor.detect.detector import Detector
 from monitor.detect.manifest import find_model
 from tests import servers
+from tests.pipeline import Pipeline
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -22,10 +23,15 @@ def _need_java():
 
 
 @pytest.fixture(scope="session")
-def brokers():
+def broker():
     _need_java()
-    with servers.kafka() as address:
-        yield address
+    with servers.kafka() as server:
+        yield server
+
+
+@pytest.fixture
+def brokers(broker):
+    return broker.address
 
 
 @pytest.fixture(scope="session")
@@ -61,3 +67,8 @@ def roberta():
 @pytest.fixture(scope="session", params=["compact", "roberta"])
 def detector(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def pipeline(brokers, elasticsearch, name):
+    return Pipeline(brokers, elasticsearch, name)

@@ -4,7 +4,9 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -35,6 +37,23 @@ def delete_notice(tweet_id):
     return {"delete": {"status": {"id": int(tweet_id), "id_str": str(tweet_id)}}}
 
 
+def skeet(number, text, operation="create", **fields):
+    commit = {"rev": f"r{number}", "operation": operation, "collection": "app.bsky.feed.post"}
+    record = {"record": {"text": text, **fields}} if text is not None else {}
+    time_us = (int(time.time()) // 3600 * 3600) * 10**6 + number
+    return {
+        "did": "did:plc:abc",
+        "time_us": time_us,
+        "commit": commit | {"rkey": str(number), **record},
+    }
+
+
+def toot(number, content, **fields):
+    uri = f"https://town.example/users/desk/statuses/{number}"
+    account = {"id": "7", "acct": "desk"}
+    return {"id": str(number), "uri": uri, "content": content, "account": account, **fields}
+
+
 def jsonl(*records):
     return "".join(json.dumps(record) + "\n" for record in records)
 
@@ -57,6 +76,27 @@ def claimwatch(*arguments, stdin="", status=0, cwd=None, **variables):
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
     return done
+
+
+@contextmanager
+def running(*arguments, **variables):
+    """A command in the background. Its `log` is all that it has printed so far."""
+    command = [*COMMAND, *map(str, arguments)]
+    with tempfile.NamedTemporaryFile() as output:
+        streams = {"stdout": output, "stderr": output}
+        with subprocess.Popen(command, env=environment(**variables), **streams) as process:
+            process.log = lambda: Path(output.name).read_text(encoding="utf-8")
+            try:
+                yield process
+            finally:
+                process.kill()
+                print(process.log())  # pytest shows it when the test fails
+
+
+def stop(process):
+    process.terminate()
+    assert process.wait(120) == 0
+    assert "Traceback" not in process.log()
 
 
 def json_lines(*arguments, **options):

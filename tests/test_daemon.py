@@ -1,105 +1,107 @@
-"""`publish` and `run`, on a real broker and a real search server."""
+"""`publish` and `run` on a good day, on a real broker and a real search server."""
 
+import json
 import signal
-import subprocess
-from contextlib import closing, contextmanager
 
 import pytest
-from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
+from prometheus_client.parser import text_string_to_metric_families
 
-from monitor.stores.elastic import ElasticStore
-from monitor.stores.sqlite import SqliteStore
-from tests.helpers import (
-    CLAIM,
-    COMMAND,
-    FEED,
-    claimwatch,
-    environment,
-    json_lines,
-    jsonl,
-    tweet,
-    wait_until,
-)
+from tests import servers
+from tests.helpers import CLAIM, FEED, claimwatch, json_lines, jsonl, stop, tweet, wait_until
+from tests.pipeline import get
+from tests.servers.scripted import Proxy
 
 pytestmark = pytest.mark.servers
 
 
-@contextmanager
-def daemon(brokers, name, *store):
-    kafka = ["--brokers", brokers, "--topic", name, "--group", name]
-    with subprocess.Popen([*COMMAND, "run", *kafka, *store], env=environment()) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
+def assert_same_as_replay(dump, pipeline, db):
+    claimwatch("replay", dump, "--db", db)
+    claimwatch("publish", dump, "--brokers", pipeline.brokers, "--topic", pipeline.name)
+    with pipeline.daemon() as process:
+        pipeline.wait_for_commits(process)
+        stop(process)
+    pipeline.assert_same_as(db)
 
 
-def wait_for_commits(process, brokers, name):
-    """Until the group has committed the whole topic."""
-    settings = {"bootstrap_servers": brokers, "group_id": name, "enable_auto_commit": False}
-    with closing(KafkaConsumer(**settings)) as observer:
-        partitions = [TopicPartition(name, each) for each in observer.partitions_for_topic(name)]
-        ends = observer.end_offsets(partitions)
-
-        def caught_up():
-            assert process.poll() is None
-            return all((observer.committed(each) or 0) == end for each, end in ends.items())
-
-        wait_until(caught_up, 900)
-
-
-def assert_same_as_replay(dump, brokers, elasticsearch, name, tmp_path):
-    claimwatch("replay", dump, "--db", tmp_path / "replay.db")
-    claimwatch("publish", dump, "--brokers", brokers, "--topic", name)
-    with daemon(brokers, name, "--elasticsearch", elasticsearch, "--index", name) as process:
-        wait_for_commits(process, brokers, name)
-        process.send_signal(signal.SIGTERM)
-        assert process.wait(60) == 0
-    replayed = SqliteStore(tmp_path / "replay.db", create=False)
-    streamed = ElasticStore(elasticsearch, name, create=False)
-    assert streamed.counts() == replayed.counts()
-    expected = {claim.key: claim for claim in replayed.matching([])}
-    assert len(expected) > 10
-    for claim in streamed.matching([]):
-        twin = vars(expected.pop(claim.key))
-        rounded = {key: pytest.approx(twin[key], abs=1e-4) for key in ("score", "check_worthiness")}
-        assert vars(claim) == twin | rounded
-    assert not expected
-
-
-def test_kafka_to_elasticsearch_equals_replay_to_sqlite(brokers, elasticsearch, name, tmp_path):
-    assert_same_as_replay(FEED, brokers, elasticsearch, name, tmp_path)
-    stores = ["--db", tmp_path / "replay.db"], ["--elasticsearch", elasticsearch, "--index", name]
-    replayed, streamed = (json_lines("search", "water", "--json", *store) for store in stores)
+def test_kafka_to_elasticsearch_equals_replay_to_sqlite(pipeline, tmp_path):
+    assert_same_as_replay(FEED, pipeline, tmp_path / "replay.db")
+    replayed = json_lines("search", "water", "--json", "--db", tmp_path / "replay.db")
+    streamed = json_lines("search", "water", "--json", **pipeline.variables)
     assert [hit["text"] for hit in replayed] == [hit["text"] for hit in streamed] != []
 
 
-def test_the_same_for_a_real_dump(real_data, brokers, elasticsearch, name, tmp_path):
-    assert_same_as_replay(real_data / "posts" / "bulk", brokers, elasticsearch, name, tmp_path)
+def test_the_same_for_a_real_dump(real_data, pipeline, tmp_path):
+    assert_same_as_replay(real_data / "posts" / "bulk", pipeline, tmp_path / "replay.db")
 
 
-def test_raw_messages_on_a_topic_that_comes_late_and_a_restart(brokers, name, tmp_path):
-    def send(*messages):
-        with closing(KafkaProducer(bootstrap_servers=brokers)) as producer:
-            for message in messages:
-                producer.send(name, message, b"key").get(30)
+def test_a_late_and_quiet_topic_with_metrics_then_a_restart(pipeline, tmp_path):
+    def metrics():
+        families = text_string_to_metric_families(get(port, "/metrics")[1])
+        return {
+            (each.name, *each.labels.values()): each.value for f in families for each in f.samples
+        }
 
-    db = tmp_path / "store.db"
-    with daemon(brokers, name, "--db", db) as process:
-        wait_until(db.exists)
-        with closing(KafkaAdminClient(bootstrap_servers=brokers)) as admin:
-            admin.create_topics({name: {"num_partitions": 1}}, wait_for_metadata=True)
-        send(jsonl(tweet(1, CLAIM)).encode(), b"not json", None)
-        wait_for_commits(process, brokers, name)
-        counts = {"posts": 1, "reposts": 0, "claims": 1, "rejects": 1}
-        assert json_lines("status", "--json", "--db", db) == [counts]
+    port = servers.free_port()
+    with pipeline.daemon("--metrics-port", port, CLAIMWATCH_LOG_FORMAT="json") as process:
+        wait_until(lambda: get(port, "/readyz") == (200, "ok\n"))
+        pipeline.create_topic(1)
+        pipeline.send([jsonl(tweet(1, CLAIM)).encode()])
+        pipeline.wait_for_commits(process)
+        wait_until(lambda: metrics().get(("claimwatch_lag", "0")) == 0)
+        assert metrics()["claimwatch_claims_total",] == 1
+        assert metrics()["claimwatch_stage_seconds_total", "write"] > 0
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 0
-    (reject,) = SqliteStore(db, create=False).rejects()
-    assert (reject.source, reject.line) == (f"kafka:{name}/0", 1)
+        assert json.loads(process.log().splitlines()[-1])["event"] == "stopped"
 
-    send(jsonl({"id": "2", "text": CLAIM}).encode())
-    with daemon(brokers, name, "--db", tmp_path / "second.db") as process:
-        wait_for_commits(process, brokers, name)
+    pipeline.send([jsonl({"id": "2", "text": CLAIM}).encode()])
+    with pipeline.daemon("--db", tmp_path / "second.db") as process:
+        pipeline.wait_for_commits(process)
     (hit,) = json_lines("search", "--json", "--db", tmp_path / "second.db")
     assert (hit["post_id"], hit["times_posted"]) == ("2", 1)
+
+
+def test_tls_passwords_and_an_api_key(pipeline, broker, elasticsearch, tmp_path):
+    authority, certificate = servers.certificates(tmp_path)
+    (tmp_path / "password").write_text(servers.PASSWORD + "\n")
+    proxy = Proxy(elasticsearch)
+    key = proxy.api_key
+    with proxy.serving(certificate) as url:
+        secure = pipeline.variables | {
+            "CLAIMWATCH_BROKERS": broker.secure_address,
+            "CLAIMWATCH_KAFKA_CA_FILE": str(broker.authority),
+            "CLAIMWATCH_KAFKA_USER": servers.USER,
+            "CLAIMWATCH_KAFKA_PASSWORD_FILE": str(tmp_path / "password"),
+            "CLAIMWATCH_ELASTICSEARCH": f"https://{url.partition('@')[2]}",
+            "CLAIMWATCH_ELASTICSEARCH_API_KEY": key,
+        }
+        report = claimwatch("check", status=1, **secure).stdout
+        for advice in ("loads and runs", "set elasticsearch_ca_file", "there is no topic"):
+            assert advice in report
+
+        secure["CLAIMWATCH_ELASTICSEARCH_CA_FILE"] = str(authority)
+        claimwatch("publish", FEED, **secure)
+        with pipeline.daemon(**secure, CLAIMWATCH_LOG_LEVEL="debug") as process:
+            pipeline.wait_for_commits(process)
+            stop(process)
+            assert key not in process.log()
+            assert servers.PASSWORD not in process.log()
+        assert "FAILED" not in claimwatch("check", **secure).stdout
+    assert pipeline.store().counts().claims > 10
+
+
+@pytest.mark.parametrize("server", ["kafka", "elasticsearch"])
+def test_a_wrong_password_commits_nothing(pipeline, broker, elasticsearch, server):
+    claimwatch("publish", FEED, **pipeline.variables)
+    wrong = {"CLAIMWATCH_ELASTICSEARCH": elasticsearch.replace(servers.PASSWORD, "guessed")}
+    if server == "kafka":
+        wrong = {
+            "CLAIMWATCH_BROKERS": broker.secure_address,
+            "CLAIMWATCH_KAFKA_CA_FILE": str(broker.authority),
+            "CLAIMWATCH_KAFKA_USER": servers.USER,
+            "CLAIMWATCH_KAFKA_PASSWORD": "guessed",
+        }
+    (line,) = claimwatch("run", status=1, **pipeline.variables | wrong).stderr.splitlines()
+    assert "password" in line
+    assert "guessed" not in line
+    assert pipeline.offsets()[0] == 0

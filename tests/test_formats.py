@@ -13,7 +13,7 @@ from monitor.errors import StopError
 from monitor.formats import LARGEST_MESSAGE, decode, envelope
 from monitor.records import LONGEST_TEXT, Deletion, Post, Reject
 from monitor.sources.files import find_files, read_files, zstd
-from tests.helpers import delete_notice, jsonl, retweet, tweet
+from tests.helpers import delete_notice, jsonl, retweet, skeet, toot, tweet
 
 BIG_ID = "1146306634458763265"  # changes when passed through a float
 LONG = tweet(BIG_ID, "Start\u2026", truncated=True, extended_tweet={"full_text": "Start &amp; end"})
@@ -75,7 +75,41 @@ def test_a_bad_post_in_a_page_spoils_no_other():
 
 @pytest.mark.parametrize("notice", [delete_notice(5), {"data": {"delete": {"tweet": {"id": "5"}}}}])
 def test_deletions(notice):
-    assert records(notice) == [Deletion(namespace="twitter", id="5")]
+    (deletion,) = records(notice)
+    assert (type(deletion), deletion.key) == (Deletion, "twitter:5")
+
+
+@pytest.mark.parametrize(
+    "notice", [{"user_delete": {"id": 5}}, {"data": {"user_delete": {"user": {"id": "5"}}}}]
+)
+def test_account_deletions(notice):
+    assert records(notice)[0].key == "twitter@5"
+
+
+def test_bluesky():
+    (post,) = records(
+        skeet(1, "A &amp; B", langs=["de", "en-US"], createdAt="2999-01-01T00:00:00Z")
+    )
+    assert (post.key, post.text, post.skipped) == ("bluesky/did:plc:abc:1", "A &amp; B", None)
+    assert post.created_at.year < 2999
+    assert post.url == "https://bsky.app/profile/did:plc:abc/post/1"
+    assert records(skeet(1, None, "delete"))[0].key == post.key
+    event = {"did": "did:plc:abc", "time_us": 1, "account": {"status": "deactivated"}}
+    assert records(event) == []
+    assert records(event | {"account": {"status": "deleted"}})[0].account
+
+
+def test_mastodon():
+    link = '<a href="x"><span class="invisible">https://</span><span>a.example/b</span></a>'
+    status = toot(1, f"<p>1 &lt; 2<br>{link}</p><p>End</p>", spoiler_text="Maths")
+    (post,) = records({"mastodon": "home.example", "status": toot(2, "", reblog=status)})
+    assert post.text == "Maths\n\n1 < 2\nhttps://a.example/b\n\nEnd"
+    assert (post.key, post.record_id) == ("mastodon/home.example:1", "2")
+    assert records(status)[0].key == "mastodon/town.example:1"
+
+
+def test_only_a_web_address_is_a_link():
+    assert records({"id": "1", "text": "a", "url": "javascript:alert(1)"})[0].url is None
 
 
 @pytest.mark.parametrize(
@@ -114,7 +148,7 @@ def test_only_a_declared_other_language_is_skipped(language, skipped):
         ({"id": "1", "text": "a" * (LONGEST_TEXT + 1)}, "at most 100000"),
         (tweet(1, "a", created_at="secret"), "created_at"),
         ({"claimwatch": 2, "post": {}}, "upgrade"),
-        ({"colour": "secret"}, "not a tweet"),
+        ({"colour": "secret"}, "not in a known format"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -132,7 +166,10 @@ def places(value, path=()):
             yield from places(value[key], (*path, key))
 
 
-@given(st.data(), st.sampled_from([retweet(2, LONG), PAGE, delete_notice(5)]))
+@given(
+    st.data(),
+    st.sampled_from([retweet(2, LONG), PAGE, delete_notice(5), skeet(1, "a"), toot(1, "a")]),
+)
 def test_any_field_of_any_type_gives_storable_records(data, message):
     holder = damaged = json.loads(json.dumps(message))
     *path, last = data.draw(st.sampled_from(list(places(damaged))[1:]))
@@ -140,13 +177,15 @@ def test_any_field_of_any_type_gives_storable_records(data, message):
         holder = holder[key]
     holder[last] = data.draw(st.sampled_from([None, 1e400, -1, True, "", "\ud800", [], [1], {}]))
     for record in records(damaged):
-        assert type(record).model_validate_json(record.model_dump_json()) == record
+        stored = type(record).model_validate_json(record.model_dump_json())
+        assert stored.model_dump() == record.model_dump()
 
 
 def test_envelope_round_trip_does_not_unescape_twice():
     originals = records(retweet(2, tweet(1, "&amp;amp;"))) + records(delete_notice(1))
     assert originals[0].text == "&amp;"
-    assert [records(envelope.write(record))[0] for record in originals] == originals
+    for record in originals:
+        assert records(envelope.write(record))[0].model_dump() == record.model_dump()
 
 
 @pytest.mark.parametrize(
@@ -193,6 +232,8 @@ def test_folders(tmp_path):
         ("v2_pages", 200, 0, 0),
         ("v2_flat", 100, 0, 0),
         ("v2_edits", 3, 0, 0),
+        ("bluesky/jetstream-v1-2026-07.jsonl", 17, 1, 0),
+        ("mastodon", 48, 0, 0),
     ],
 )
 def test_real_files(real_data, name, posts, deletions, rejects):

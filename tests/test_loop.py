@@ -1,16 +1,13 @@
 from concurrent.futures import Future
-from contextlib import closing
 from threading import Timer
 
 import pytest
 
 from monitor.detect.findings import Finding
-from monitor.detect.manifest import find_model
 from monitor.errors import RetryError, StopError
 from monitor.loop import Loop
 from monitor.records import Post
-from monitor.workers import Job, Workers
-from tests.helpers import CHATTER, CLAIM
+from monitor.workers import Job
 
 
 class Script:
@@ -31,7 +28,7 @@ class Script:
 
     def position(self):
         moved = self.events and self.events[-1][0] == "read"
-        return {("topic", 0): self._read} if moved else {}
+        return {"partition": self._read} if moved else {}
 
     def commit(self, position):
         self.events += [("commit", offset) for offset in position.values()]
@@ -50,6 +47,7 @@ class Script:
         if self._failures:
             raise self._failures.pop(0)
         self.events += [("write", int(post.id)) for post in batch.records]
+        return batch
 
     def only(self, *kinds):
         return [event for event in self.events if event[0] in kinds]
@@ -85,10 +83,3 @@ def test_stopping_finishes_what_was_read():
     loop = Loop(script, script, script.write)
     loop.run(lambda _: loop.stopping.set())
     assert len(script.only("read")) == len(script.only("commit")) < 10
-
-
-def test_a_repeated_text_reuses_its_analysis():
-    with closing(Workers(find_model("compact"), 2)) as workers:
-        first, second = workers.submit([CLAIM, CLAIM]), workers.submit([CHATTER, CLAIM])
-        assert second.findings()[CLAIM] is first.findings()[CLAIM]
-        assert second.findings()[CHATTER].claims == ()

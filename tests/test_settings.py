@@ -32,6 +32,14 @@ def test_the_first_layer_to_name_a_store_chooses_it(monkeypatch):
     assert "secret" not in repr(settings)
 
 
+def test_a_secret_from_a_file(config, tmp_path, monkeypatch):
+    (tmp_path / "token").write_text("secret\r\n")
+    monkeypatch.setenv("CLAIMWATCH_X_TOKEN_FILE", str(tmp_path / "token"))
+    settings = load_settings(config(f"x_token = 'old'\nmastodon_token_file = '{tmp_path}/token'"))
+    assert settings.x_token == settings.mastodon_token
+    assert settings.x_token.get_secret_value() == "secret"
+
+
 def test_brokers_as_a_string_or_a_list(config, monkeypatch):
     assert load_settings(config('brokers = ["a:1", "[::1]:2"]')).brokers == ["a:1", "[::1]:2"]
     monkeypatch.setenv("CLAIMWATCH_BROKERS", "a:1, b:2")
@@ -41,7 +49,10 @@ def test_brokers_as_a_string_or_a_list(config, monkeypatch):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("wrokers = 2", "unknown setting 'wrokers'"),
+        ("wrokers = 2", "unknown setting 'wrokers'.*did you mean 'workers'"),
+        ('kafka_user = "me"', "set both"),
+        ('kafka_ca_file = "missing.pem"', "kafka_ca_file"),
+        ('x_token = "secret\\nmore"', "one line"),
         ("workers = many", "not TOML"),
         ('workers = "many"', "claimwatch.toml: workers"),
         ('brokers = "kafka"', "HOST:PORT"),

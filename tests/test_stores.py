@@ -12,11 +12,12 @@ from elasticsearch import BadRequestError, Elasticsearch
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from monitor.batch import Batch
 from monitor.detect.findings import Claim, Finding
 from monitor.detect.manifest import Manifest
 from monitor.errors import RetryError, StopError
-from monitor.loop import Batch
 from monitor.records import Deletion, Post, Reject, Repost
+from monitor.settings import Settings
 from monitor.stores import Counts
 from monitor.stores.elastic import ElasticStore
 from monitor.stores.rows import merge, rows_of
@@ -34,8 +35,8 @@ def post(post_id, text, **fields):
     return Post(namespace="twitter", id=post_id, text=text, **fields)
 
 
-def deletion(post_id):
-    return Deletion(namespace="twitter", id=post_id)
+def deletion(post_id, **fields):
+    return Deletion(namespace="twitter", id=post_id, **fields)
 
 
 def batch(*records, year=2020, most=9):
@@ -50,8 +51,11 @@ def batch(*records, year=2020, most=9):
 
 def write(store, *records, **options):
     store.write(batch(*records, **options))
-    if isinstance(store, ElasticStore):
-        store.refresh()
+    store.refresh()
+
+
+def elastic(url, name):
+    return ElasticStore(Settings(elasticsearch=url, index=name), create=True)
 
 
 def texts(store, query=""):
@@ -63,7 +67,7 @@ def opener(request, tmp_path):
     def open_store(name):
         if request.param == "sqlite":
             return closing(SqliteStore(tmp_path / name, create=True))
-        return closing(ElasticStore(url, name, create=True))
+        return closing(elastic(url, name))
 
     url = request.param == "elasticsearch" and request.getfixturevalue("elasticsearch")
     return open_store
@@ -97,6 +101,8 @@ def test_writing_again_changes_nothing(store):
         ("VACCINE", 2),
         ("vaccines working", 1),
         ("cafe", 1),
+        ("alder", 1),
+        ("portalder", 1),
         ("covid-19", 1),
         ('"vaccine', 2),
         ("vaccine OR tax", 0),
@@ -105,7 +111,11 @@ def test_writing_again_changes_nothing(store):
     ],
 )
 def test_a_query_is_words_and_never_syntax(store, query, found):
-    write(store, post("1", "Vaccines work"), post("2", "A Café gave the COVID-19 vaccine"))
+    write(
+        store,
+        post("1", "Vaccines work in PortAlder"),
+        post("2", "A Café gave the COVID-19 vaccine"),
+    )
     assert len(texts(store, query)) == found
 
 
@@ -136,6 +146,33 @@ def test_a_deleted_post_stays_gone_through_its_reposts(store):
     write(store, deletion("1"))
     write(store, post("1", "Taxes rose", repost=Repost(id="2")), year=2030)
     assert (texts(store), store.counts().posts, store.counts().claims) == ([], 0, 0)
+
+
+def test_a_deleted_account_takes_its_posts_whenever_they_come(store):
+    store.write(batch(post("1", "Taxes rose", author_id="9"), post("9", "Rents rose")))
+    write(store, deletion("9", account=True))
+    write(store, post("2", "Wages fell", author_id="9", repost=Repost(id="3")))
+    assert texts(store) == ["Rents rose"]
+
+
+def test_pruning_removes_the_old_and_keeps_deletions(store):
+    old = post("1", "Taxes rose|Fares rose", created_at="2020-01-01T00:00:00Z")
+    future = post("3", "Wages fell", created_at="2999-01-01T00:00:00Z")
+    write(store, old, post("2", "Rents rose"), future, deletion("4"))
+    assert store.prune(datetime(2021, 1, 1, tzinfo=UTC)) == 1
+    write(store, post("4", "Tolls rose"))
+    assert sorted(texts(store)) == ["Rents rose", "Wages fell"]
+    assert store.prune(datetime.now(UTC)) == 2
+    write(store, old)
+    assert store.counts() == Counts(posts=1, reposts=0, claims=2, rejects=0)
+
+
+def test_rejects_can_be_cleared(store):
+    first, second = (Reject(source="a", line=line, sha256="ab", reason="bad") for line in (1, 2))
+    write(store, second, first)
+    store.remove_rejects([first])
+    store.refresh()
+    assert list(store.rejects()) == [second]
 
 
 def test_the_newest_edit_wins_even_when_skipped(store):
@@ -169,6 +206,11 @@ HISTORY = [
     deletion("4"),
     post("5", "Fares rose", cut=True),
     post("5", "Fares rose in May"),
+    post("6", "Tolls rose", author_id="60"),
+    post("6", "Tolls rose", repost=Repost(id="8", author_id="60")),
+    deletion("60", account=True),
+    post("9", "Bills rose", revision="a"),
+    post("9", "chatter", revision="b"),
 ]
 
 
@@ -184,12 +226,17 @@ def test_any_order_and_repetition_gives_the_same_store(opener, records):
             write(store, *records[start : start + 2])
         found = [(claim.text, claim.reposts) for claim in store.matching([])]
         assert found == [("Fares rose in May", 0), ("Wages fell", 9)]
-        assert store.counts() == Counts(posts=2, reposts=1, claims=2, rejects=0)
+        assert store.counts() == Counts(posts=3, reposts=1, claims=2, rejects=0)
 
 
 @given(st.data())
 def test_merging_does_not_depend_on_order(data):
-    rows = [row for year in (2020, 2030) for row in rows_of(batch(*HISTORY, year=year))]
+    rows = [
+        row
+        for year in (2020, 2030)
+        for each in HISTORY
+        for row in rows_of(each, batch(each, year=year))
+    ]
     some = data.draw(st.lists(st.sampled_from(rows), min_size=1, max_size=5))
     some = [row.model_copy(update={"key": "k"}) for row in some]
     assert reduce(merge, some + some) == reduce(merge, data.draw(st.permutations(some * 2)))
@@ -210,7 +257,8 @@ def test_writers_at_once_agree(opener, name):
 
 
 def test_a_post_without_claims_keeps_no_text():
-    (row,) = rows_of(batch(post("1", "chatter")))
+    chatter = post("1", "chatter")
+    (row,) = rows_of(chatter, batch(chatter))
     assert "chatter" not in row.model_dump_json()
 
 
@@ -241,7 +289,7 @@ def test_sqlite_refuses_a_file_that_it_does_not_know(tmp_path, statements, messa
 
 @pytest.mark.servers
 def test_elasticsearch_documents_are_flat_and_strict(elasticsearch, name):
-    write(ElasticStore(elasticsearch, name, create=True), post("1", "Taxes rose"))
+    write(elastic(elasticsearch, name), post("1", "Taxes rose"))
     client = Elasticsearch(elasticsearch)
     (hit,) = client.search(index=f"{name}-claims", query={"match": {"text": "taxes"}})["hits"][
         "hits"
@@ -258,7 +306,7 @@ def test_elasticsearch_documents_are_flat_and_strict(elasticsearch, name):
 )
 def test_elasticsearch_item_failures_are_seen_and_then_mended(elasticsearch, name, block, error):
     store, indices = (
-        ElasticStore(elasticsearch, name, create=True),
+        elastic(elasticsearch, name),
         Elasticsearch(elasticsearch).indices,
     )
     indices.put_settings(index=f"{name}-claims", settings={f"blocks.{block}": True})

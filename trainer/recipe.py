@@ -1,13 +1,13 @@
 """A training recipe: everything that decides a model, in one TOML file."""
 
 import tomllib
-from importlib.resources import files
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from monitor.errors import StopError, first_problem
+from monitor.resources import CONFIG
 
 
 class _Strict(BaseModel):
@@ -56,9 +56,8 @@ class Recipe(_Strict):
 
 def load_recipe(name: str) -> Recipe:
     """A recipe file, or the name of one that ships."""
-    shipped = files("monitor") / "config" / "recipes" / f"{name}.toml"
-    checkout = Path(__file__).parent.parent / "config" / "recipes" / f"{name}.toml"
-    found = next((path for path in (Path(name), shipped, checkout) if path.is_file()), None)
+    shipped = CONFIG / "recipes" / f"{name}.toml"
+    found = next((path for path in (Path(name), shipped) if path.is_file()), None)
     if found is None:
         raise StopError(f"no recipe {name!r}: give a TOML file, 'compact' or 'roberta'")
     try:

@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
-from monitor.loop import Batch, Ledger
+from monitor.batch import Batch, Ledger
 from monitor.records import Post
 from monitor.results import result
 from monitor.stores.search import Hit
@@ -25,9 +25,10 @@ def print_json(values: Iterable[object]) -> None:
     sys.stdout.buffer.flush()
 
 
-def print_results(batch: Batch) -> None:
+def print_results(batch: Batch) -> Batch:
     posts = (record for record in batch.records if isinstance(record, Post))
     print_json(result(post, batch.finding(post), batch.model.name) for post in posts)
+    return batch
 
 
 def print_hits(hits: list[Hit]) -> None:
@@ -45,7 +46,29 @@ def print_hits(hits: list[Hit]) -> None:
             "    " + " | ".join(filter(None, facts)),
             "    " + (hit.url or f"post {hit.post_id}"),
         ]
-        print("\n".join(_CONTROLS.sub(" ", line) for line in lines), end="\n\n")
+        print_lines([*lines, ""])
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(_CONTROLS.sub(" ", line), flush=True)
+
+
+def print_claims(batch: Batch) -> None:
+    """Each claim of a batch on a line, after its check-worthiness."""
+    print_lines(
+        f"{claim.check_worthiness:.2f}  {claim.text}  {post.url or ''}"
+        for post in batch.records
+        if isinstance(post, Post) and (finding := batch.finding(post))
+        for claim in finding.claims
+    )
+
+
+def print_ledger(ledger: Ledger, *, as_json: bool) -> None:
+    if as_json:
+        print_json([ledger.totals()])
+    else:
+        print(describe(ledger))
 
 
 def describe(ledger: Ledger) -> str:

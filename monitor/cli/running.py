@@ -2,6 +2,7 @@
 
 import os
 import sys
+from typing import NoReturn
 
 import typer
 
@@ -24,7 +25,14 @@ def run_app(app: typer.Typer, name: str) -> None:
     try:
         app(prog_name=name)
     except (StopError, RetryError) as error:
-        sys.exit(f"{name}: {error}")
+        _fail(name, str(error))
     except OSError as error:
         place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
-        sys.exit(f"{name}: {place}{error.strerror or error}")
+        _fail(name, f"{place}{error.strerror or error}")
+
+
+def _fail(name: str, message: str) -> NoReturn:
+    from monitor.logs import log_failure
+
+    log_failure(name, message)
+    sys.exit(1)

@@ -46,5 +46,5 @@ def pooled(sentences: Sequence[Reading]) -> Floats:
     """A passage's strongest sentences, in the context of all of it."""
     own = np.sort([sentence.logits[:, :2].mean(0) for sentence in sentences], axis=0)
     context = np.concatenate([sentence.logits[:, 2:] for sentence in sentences]).mean(0)
-    strongest: Floats = np.logaddexp.reduce(own[-STRONGEST:])
-    return strongest + context
+    logits: Floats = np.logaddexp.reduce(own[-STRONGEST:]) + context
+    return logits

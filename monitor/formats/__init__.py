@@ -7,37 +7,35 @@ from functools import partial
 from pydantic import ValidationError
 
 from monitor.errors import RejectError, first_problem
-from monitor.formats import envelope, plain, twitter_v1, twitter_v2
+from monitor.formats import bluesky, envelope, mastodon, plain, twitter_v1, twitter_v2
 from monitor.formats.common import Reading
-from monitor.records import Record, Reject
+from monitor.records import DEFAULT_NAMESPACE, Origin, Record
 
 LARGEST_MESSAGE = 16 * 2**20  # bytes; a page of 500 tweets is about 2 MB
 # What reading a field of the wrong shape can raise.
 _MALFORMED = (RejectError, ValueError, LookupError, TypeError, AttributeError, ArithmeticError)
+_PLATFORMS = (envelope.read, bluesky.read, mastodon.read, twitter_v1.read, twitter_v2.read)
 
 
 def decode(
-    message: bytes, source: str, line: int, namespace: str = plain.DEFAULT_NAMESPACE
+    message: bytes, source: str, line: int, namespace: str = DEFAULT_NAMESPACE
 ) -> list[Record]:
     """The records in one line or Kafka message. Whatever is wrong with it becomes a reject.
 
     `namespace` is for posts that name no platform.
     """
-
-    def reject(error: Exception, place: str = "") -> Reject:
-        digest = hashlib.sha256(message).hexdigest()
-        return Reject(source=source, line=line, sha256=digest, reason=place + _reason(error))
-
+    origin = Origin(source, line, hashlib.sha256(message).hexdigest(), namespace)
     try:
         readings = _readings(message, namespace)
     except (*_MALFORMED, RecursionError) as error:
-        return [reject(error)]
+        return [origin.reject(_reason(error))]
     records: list[Record] = []
     for number, reading in enumerate(readings, 1):
         try:
-            records.append(reading())
+            records.append(reading().model_copy(update={"origin": origin}))
         except _MALFORMED as error:
-            records.append(reject(error, f"post {number}: " if len(readings) > 1 else ""))
+            place = f"post {number}: " if len(readings) > 1 else ""
+            records.append(origin.reject(place + _reason(error)))
     return records
 
 
@@ -48,10 +46,10 @@ def _readings(message: bytes, namespace: str) -> list[Reading]:
     if not isinstance(parsed, dict):
         raise RejectError("not a JSON object: expected JSON Lines, one object on each line")
     smallest = partial(plain.read, namespace=namespace)
-    for read in (envelope.read, twitter_v1.read, twitter_v2.read, smallest):
+    for read in (*_PLATFORMS, smallest):
         if (readings := read(parsed)) is not None:
             return readings
-    raise RejectError('not a tweet, a deletion, or a post with "id" and "text"')
+    raise RejectError('not in a known format, nor a post with "id" and "text"')
 
 
 def _reason(error: Exception) -> str:

@@ -3,8 +3,6 @@
 from monitor.formats.common import Json, Reading, unescape
 from monitor.records import Post
 
-DEFAULT_NAMESPACE = "plain"
-
 
 def read(message: Json, namespace: str) -> list[Reading] | None:
     return [lambda: _post(message, namespace)] if "text" in message or "id" in message else None

@@ -15,6 +15,8 @@ def read(message: Json) -> list[Reading] | None:
     if "text" not in message and "full_text" not in message:
         if "delete" in message:
             return [lambda: Deletion(namespace="twitter", id=_id(message["delete"]["status"]))]
+        if account := message.get("user_delete"):
+            return [lambda: Deletion(namespace="twitter", id=_id(account), account=True)]
         return None if _NOTICES.isdisjoint(message) else []
     if _TWEET_FIELDS.isdisjoint(message) and not isinstance(message.get("user"), dict):
         return None

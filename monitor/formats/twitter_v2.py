@@ -23,6 +23,8 @@ def read(message: Json) -> list[Reading] | None:
         return [] if data is None and ("meta" in message or "errors" in message) else None
     if isinstance(data, dict) and "delete" in data:
         return [lambda: Deletion(namespace="twitter", id=_either(data["delete"], "tweet")["id"])]
+    if isinstance(data, dict) and (gone := data.get("user_delete")):
+        return [lambda: Deletion(namespace="twitter", id=gone["user"]["id"], account=True)]
     includes = message.get("includes") or {}
     tweets = {tweet.get("id"): tweet for tweet in _either(includes, "tweets") or ()}
     users = {user.get("id"): user for user in includes.get("users") or ()}

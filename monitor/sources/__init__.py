@@ -4,7 +4,7 @@ from typing import Protocol
 
 from monitor.records import Record
 
-Position = dict[tuple[str, int], int]  # the next offset of each topic and partition
+Position = dict[str, int]  # the next offset of each partition, or a feed's cursor
 
 
 class Source(Protocol):

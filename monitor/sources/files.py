@@ -2,14 +2,11 @@
 
 import bz2
 import gzip
-import hashlib
 import io
 import lzma
-import queue
 import sys
-import threading
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any
@@ -18,8 +15,7 @@ import structlog
 
 from monitor.errors import StopError
 from monitor.formats import LARGEST_MESSAGE, decode
-from monitor.records import Record, Reject
-from monitor.sources import Position
+from monitor.records import Origin, Record
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -36,7 +32,6 @@ _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 }
 _DAMAGED = (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError)
 _BLANK = b" \t\r\n\xef\xbb\xbf"
-_READ_AHEAD = 4096  # records
 
 
 def find_files(paths: Iterable[Path]) -> list[Path]:
@@ -63,14 +58,15 @@ def find_files(paths: Iterable[Path]) -> list[Path]:
 def read_files(paths: Iterable[Path], namespace: str) -> Iterator[Record]:
     for path in paths:
         empty = True
-        for record in _read_file(path, namespace):
+        for record in read_file(path, namespace):
             empty = False
             yield record
         if empty:
             log.warning("the file holds no posts", file=str(path))
 
 
-def _read_file(path: Path, namespace: str) -> Iterator[Record]:
+def read_file(path: Path, namespace: str, only: Container[int] | None = None) -> Iterator[Record]:
+    """The records of every line, or of the lines numbered in `only`."""
     piped = path == STANDARD_INPUT
     source = "standard input" if piped else str(path.absolute())
     number = 0
@@ -82,12 +78,11 @@ def _read_file(path: Path, namespace: str) -> Iterator[Record]:
                 stream = stack.enter_context(decompress(stream))
         try:
             for number, line in enumerate(_lines(stream), 1):
-                if line.strip(_BLANK):
+                if (only is None or number in only) and line.strip(_BLANK):
                     yield from decode(line, source, number, namespace)
         except _DAMAGED as error:
             reason = f"the file is cut off or damaged from here on: {error}"
-            nothing = hashlib.sha256().hexdigest()
-            yield Reject(source=source, line=number + 1, sha256=nothing, reason=reason)
+            yield Origin(source, number + 1, namespace=namespace).reject(reason)
 
 
 def _lines(stream: io.BufferedReader) -> Iterator[bytes]:
@@ -97,38 +92,3 @@ def _lines(stream: io.BufferedReader) -> Iterator[bytes]:
         while rest and not rest.endswith(b"\n"):
             rest = stream.readline(2**20)
         yield line.removesuffix(b"\n").removesuffix(b"\r")
-
-
-class FileSource:
-    """Reads on a thread, so that a quiet pipe does not hold back the results of what it sent."""
-
-    def __init__(self, paths: Sequence[Path], namespace: str) -> None:
-        self._queue: queue.Queue[Record | Exception | None] = queue.Queue(_READ_AHEAD)
-        records = read_files(find_files(paths), namespace)
-        threading.Thread(target=self._fill, args=[records], daemon=True).start()
-
-    def read(self, timeout: float) -> list[Record] | None:
-        try:
-            item = self._queue.get(timeout=timeout)
-        except queue.Empty:
-            return []
-        if isinstance(item, Exception):
-            raise item
-        return None if item is None else [item]
-
-    def position(self) -> Position:
-        return {}
-
-    def commit(self, position: Position) -> None:
-        """A file is read from its start each time, which repeatable writes make harmless."""
-
-    def hold(self) -> None:
-        """A file can wait."""
-
-    def _fill(self, records: Iterator[Record]) -> None:
-        try:
-            for record in records:
-                self._queue.put(record)
-            self._queue.put(None)
-        except Exception as error:  # raised again in `read`
-            self._queue.put(error)

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Protocol
 
-from monitor.loop import Batch
+from monitor.batch import Batch
 from monitor.records import Reject
 from monitor.stores.claims import ClaimRow
 
@@ -21,8 +22,11 @@ class Counts:
 class Store(Protocol):
     """Any method may raise RetryError while a server is away, or StopError for anything else."""
 
-    def write(self, batch: Batch) -> None:
-        """Store a batch durably. Any order and any repetition of batches gives the same store."""
+    def write(self, batch: Batch) -> Batch:
+        """Store a batch durably. Any order and any repetition of batches gives the same store.
+
+        Returns the batch as stored: a record that the store refused has become a reject.
+        """
 
     def counts(self) -> Counts:
         """Totals, which can be read beside a writer."""
@@ -38,6 +42,15 @@ class Store(Protocol):
 
     def rejects(self) -> Iterator[Reject]:
         """Every reject, by source and line."""
+
+    def remove_rejects(self, rejects: Collection[Reject]) -> None:
+        """Forget rejects that have been dealt with."""
+
+    def prune(self, before: datetime) -> int:
+        """Remove older posts and reposts, with their claims, and count them. Deletions stay."""
+
+    def refresh(self) -> None:
+        """Make all that is written searchable now."""
 
     def close(self) -> None:
         """Release the connection."""

@@ -15,6 +15,7 @@ _STEMMER = snowballstemmer.stemmer("english")
 _TERM = re.compile(r"[^\W_]+")
 # Signs that change what is claimed stay in a fingerprint: "-5%" is not "5%", nor "X?" "X".
 _WORDING = re.compile(r"\d+(?:[.,]\d+)*|[^\W_]+|[%$\u00a3\u20ac\u20b9?<>+]|(?<!\w)-(?=\d)")
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")  # so that "alder" finds what was #PortAlder
 _LONGEST_TERM = 60
 
 
@@ -31,6 +32,7 @@ class ClaimRow(Frozen):
     cut: bool
     author: str | None
     created_at: datetime | None
+    time: datetime | None
     url: str | None
     reposts: int
     likes: int
@@ -51,7 +53,7 @@ def claims_of(row: Row) -> list[ClaimRow]:
             key=claim_key(row.key, slot),
             post_key=row.key,
             post_id=version.post_id,
-            platform=row.key.partition(":")[0],
+            platform=re.split("[/:]", row.key)[0],
             text=claim.text,
             spans=claim.spans,
             score=claim.score,
@@ -60,11 +62,12 @@ def claims_of(row: Row) -> list[ClaimRow]:
             cut=version.cut,
             author=version.author,
             created_at=row.created_at,
+            time=row.time,
             url=version.url,
             reposts=row.reposts,
             likes=row.likes,
             model=row.model or "",
-            terms=" ".join(terms(claim.text)),
+            terms=" ".join(dict.fromkeys(terms(f"{claim.text} {_CAMEL.sub(' ', claim.text)}"))),
             fingerprint=short_hash(" ".join(_WORDING.findall(_folded(claim.text)))),
         )
         for slot, claim in enumerate(version.claims)

@@ -13,8 +13,8 @@ _BOOLEAN = {"type": "boolean"}
 
 PROPERTIES: dict[str, dict[str, Any]] = {
     "posts": {
-        **dict.fromkeys(("key", "kind", "original", "author_id", "model"), _KEYWORD),
-        **dict.fromkeys(("created_at", "model_created"), _DATE),
+        **dict.fromkeys(("key", "kind", "original", "account", "model"), _KEYWORD),
+        **dict.fromkeys(("created_at", "time", "model_created"), _DATE),
         **dict.fromkeys(("reposts", "likes", "slots"), _LONG),
         "version": {"type": "object", "enabled": False},
     },
@@ -28,10 +28,10 @@ PROPERTIES: dict[str, dict[str, Any]] = {
         "terms": {**_TEXT, "analyzer": "whitespace"},
         "spans": {"type": "integer", "index": False, "doc_values": False},
         "cut": _BOOLEAN,
-        "created_at": _DATE,
+        **dict.fromkeys(("created_at", "time"), _DATE),
     },
     "rejects": {
-        **dict.fromkeys(("key", "source", "sha256"), _KEYWORD),
+        **dict.fromkeys(("key", "source", "sha256", "namespace"), _KEYWORD),
         "line": _LONG,
         "reason": _TEXT,
     },

@@ -5,15 +5,16 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Literal
 
+from monitor.batch import Batch
 from monitor.detect.findings import Claim
-from monitor.loop import Batch
-from monitor.records import Deletion, Frozen, Post, Reject, make_key
+from monitor.records import Deletion, Frozen, Post, Reject, account_key, make_key
 
 
 class Version(Frozen):
     """One edit of a post, as one model analysed it."""
 
     post_id: str
+    revision: str
     text: str | None  # kept only when it holds a claim
     text_hash: str
     cut: bool
@@ -35,8 +36,9 @@ class Row(Frozen):
     key: str
     kind: Literal["post", "repost", "alias", "deleted"]
     original: str | None = None
-    author_id: str | None = None
+    account: str | None = None  # the key under which its author's deletion would be kept
     created_at: datetime | None = None
+    time: datetime | None = None  # when it was created or first stored, whichever is earlier
     model: str | None = None
     model_created: datetime | None = None
     version: Version | None = None
@@ -51,8 +53,14 @@ def merge(one: Row, other: Row) -> Row:
     if "deleted" in (one.kind, other.kind):
         edited = [row.original for row in (one, other) if row.kind != "repost" and row.original]
         return Row(key=one.key, kind="deleted", original=max(edited, default=None), slots=slots)
-    counts = {"reposts": max(one.reposts, other.reposts), "likes": max(one.likes, other.likes)}
-    return max(one, other, key=_rank).model_copy(update={**counts, "slots": slots})
+    shared = {
+        "account": max(filter(None, (one.account, other.account)), default=None),
+        "time": min(filter(None, (one.time, other.time)), default=None),
+        "reposts": max(one.reposts, other.reposts),
+        "likes": max(one.likes, other.likes),
+        "slots": slots,
+    }
+    return max(one, other, key=_rank).model_copy(update=shared)
 
 
 def _rank(row: Row) -> tuple[object, ...]:
@@ -61,12 +69,12 @@ def _rank(row: Row) -> tuple[object, ...]:
     Scores are left out: they differ by rounding from run to run.
     """
     version = row.version
-    edit = (len(version.post_id), version.post_id, not version.cut) if version else ()
+    edit = version and (len(version.post_id), version.post_id, version.revision, not version.cut)
     model = row.model_created.timestamp() if row.model_created else 0
-    facts = [row.kind, row.original, row.author_id, row.created_at, row.model]
+    facts = [row.kind, row.original, row.created_at, row.model]
     if version:
         facts += [version.text_hash, version.author, version.url, version.language]
-    return edit, model, sum(fact is not None for fact in facts), list(map(str, facts))
+    return edit or (), model, sum(fact is not None for fact in facts), list(map(str, facts))
 
 
 def combine(rows: Iterable[Row]) -> dict[str, Row]:
@@ -76,40 +84,27 @@ def combine(rows: Iterable[Row]) -> dict[str, Row]:
     return combined
 
 
-def consequences(stored: Iterable[Row]) -> dict[str, Row]:
-    """Deleting any edit of a post deletes the post, whichever of the two is stored first."""
-    return combine(
-        Row(key=row.original, kind="deleted")
-        for row in stored
-        if row.kind == "deleted" and row.original
-    )
+def rows_of(record: Post | Deletion, batch: Batch) -> Iterator[Row]:
+    if isinstance(record, Deletion):
+        yield Row(key=record.key, kind="deleted")
+        return
+    yield (row := _post_row(record, batch))
+    if (own_key := make_key(record.namespace, record.id)) != record.key:
+        yield Row(key=own_key, kind="alias", original=record.key, time=row.time)
+    if repost := record.repost:
+        yield Row(
+            key=make_key(record.namespace, repost.id),
+            kind="repost",
+            original=record.key,
+            account=repost.author_id and account_key(record.namespace, repost.author_id),
+            created_at=repost.created_at,
+            time=_time(repost.created_at, batch),
+        )
 
 
-def rows_of(batch: Batch) -> Iterator[Row]:
-    for record in batch.records:
-        if isinstance(record, Deletion):
-            yield Row(key=record.key, kind="deleted")
-        elif isinstance(record, Post):
-            yield _post_row(record, batch)
-            if (own_key := make_key(record.namespace, record.id)) != record.key:
-                yield Row(key=own_key, kind="alias", original=record.key)
-            if repost := record.repost:
-                yield Row(
-                    key=make_key(record.namespace, repost.id),
-                    kind="repost",
-                    original=record.key,
-                    author_id=repost.author_id,
-                    created_at=repost.created_at,
-                )
-
-
-def rejects_of(batch: Batch) -> dict[str, Reject]:
-    """Keyed by place and content, so that reading a bad line again adds nothing."""
-    return {
-        short_hash(record.model_dump_json()): record
-        for record in batch.records
-        if isinstance(record, Reject)
-    }
+def reject_key(reject: Reject) -> str:
+    """From its place and content, so that reading a bad line again adds nothing."""
+    return short_hash(reject.model_dump_json())
 
 
 def short_hash(text: str) -> str:
@@ -121,6 +116,7 @@ def _post_row(post: Post, batch: Batch) -> Row:
     claims = finding.claims if finding else ()
     version = Version(
         post_id=post.id,
+        revision=post.revision,
         text=post.text if claims else None,
         text_hash=short_hash(post.text),
         cut=post.cut,
@@ -135,8 +131,9 @@ def _post_row(post: Post, batch: Batch) -> Row:
     return Row(
         key=post.key,
         kind="post",
-        author_id=post.author_id,
+        account=post.author_id and account_key(post.namespace, post.author_id),
         created_at=post.created_at,
+        time=_time(post.created_at, batch),
         model=batch.model.name,
         model_created=batch.model.created,
         version=version,
@@ -144,3 +141,8 @@ def _post_row(post: Post, batch: Batch) -> Row:
         likes=post.likes,
         slots=len(claims),
     )
+
+
+def _time(created_at: datetime | None, batch: Batch) -> datetime:
+    """A post with no date, or one in the future, must still grow old."""
+    return min(created_at or batch.time, batch.time)

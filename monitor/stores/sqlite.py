@@ -5,15 +5,17 @@ import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from monitor.batch import Batch
 from monitor.errors import RetryError, StopError
-from monitor.loop import Batch
 from monitor.records import Reject
 from monitor.stores import Counts
 from monitor.stores.claims import ClaimRow, claims_of
-from monitor.stores.rows import Row, combine, consequences, merge, rejects_of, rows_of
+from monitor.stores.rows import Row, merge, reject_key
+from monitor.stores.writing import write_batch
 
 FORMAT_VERSION = 1
 _AMONG = "IN (SELECT value FROM json_each(?))"
@@ -22,8 +24,11 @@ BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 INSERT OR IGNORE INTO meta VALUES ('claimwatch_format', {FORMAT_VERSION});
 CREATE TABLE IF NOT EXISTS posts (
-    key TEXT PRIMARY KEY, kind TEXT NOT NULL, original TEXT, document TEXT NOT NULL
+    key TEXT PRIMARY KEY, kind TEXT NOT NULL, original TEXT, account TEXT, time REAL,
+    document TEXT NOT NULL
 );
+CREATE INDEX IF NOT EXISTS posts_by_account ON posts (account) WHERE account IS NOT NULL;
+CREATE INDEX IF NOT EXISTS posts_by_time ON posts (time) WHERE time IS NOT NULL;
 CREATE INDEX IF NOT EXISTS posts_by_kind ON posts (kind, original);
 CREATE TABLE IF NOT EXISTS claims (
     id INTEGER PRIMARY KEY, key TEXT NOT NULL, post_key TEXT NOT NULL, fingerprint TEXT NOT NULL,
@@ -41,8 +46,7 @@ CREATE TRIGGER IF NOT EXISTS claim_removed AFTER DELETE ON claims BEGIN
     INSERT INTO claim_terms (claim_terms, rowid, terms) VALUES ('delete', old.id, old.terms);
 END;
 CREATE TABLE IF NOT EXISTS rejects (
-    key TEXT PRIMARY KEY, source TEXT NOT NULL, line INTEGER NOT NULL, sha256 TEXT NOT NULL,
-    reason TEXT NOT NULL
+    key TEXT PRIMARY KEY, source TEXT NOT NULL, line INTEGER NOT NULL, document TEXT NOT NULL
 );
 COMMIT;
 """
@@ -62,16 +66,9 @@ class SqliteStore:
                 self._db.executescript(_SCHEMA)
         self._check_format()
 
-    def write(self, batch: Batch) -> None:
-        with self._sorting_errors(), self._db:
-            self._db.execute("BEGIN IMMEDIATE")
-            rows = combine(rows_of(batch))
-            while rows:
-                rows = consequences(self._merge(rows))
-            self._db.executemany(
-                "INSERT OR IGNORE INTO rejects VALUES (:key, :source, :line, :sha256, :reason)",
-                [{"key": key, **each.model_dump()} for key, each in rejects_of(batch).items()],
-            )
+    def write(self, batch: Batch) -> Batch:
+        with self._transaction():
+            return write_batch(self, batch)
 
     def counts(self) -> Counts:
         (counts,) = self._query(
@@ -100,13 +97,35 @@ class SqliteStore:
         return Counter(dict(found))
 
     def rejects(self) -> Iterator[Reject]:
-        found = self._query("SELECT source, line, sha256, reason FROM rejects ORDER BY 1, 2, key")
-        return (Reject(**dict(zip(Reject.model_fields, row, strict=True))) for row in found)
+        found = self._query("SELECT document FROM rejects ORDER BY source, line, key")
+        return (Reject.model_validate_json(document) for (document,) in found)
+
+    def remove_rejects(self, rejects: Collection[Reject]) -> None:
+        with self._transaction():
+            keys = json.dumps([reject_key(reject) for reject in rejects])
+            self._db.execute(f"DELETE FROM rejects WHERE key {_AMONG}", [keys])
+
+    def prune(self, before: datetime) -> int:
+        removed = 0
+        while True:
+            with self._transaction():  # a short one, so that a daemon can write in between
+                old = self._db.execute(
+                    "SELECT key, kind FROM posts WHERE time < ? LIMIT 5000", [before.timestamp()]
+                ).fetchall()
+                keys = [json.dumps([key for key, _ in old])]
+                self._db.execute(f"DELETE FROM claims WHERE post_key {_AMONG}", keys)
+                self._db.execute(f"DELETE FROM posts WHERE key {_AMONG}", keys)
+            if not old:
+                return removed
+            removed += sum(kind != "alias" for _, kind in old)
+
+    def refresh(self) -> None:
+        """What is committed is searchable."""
 
     def close(self) -> None:
         self._db.close()
 
-    def _merge(self, rows: dict[str, Row]) -> list[Row]:
+    def merge(self, rows: dict[str, Row]) -> tuple[list[Row], dict[str, str]]:
         found = self._query(
             f"SELECT key, document FROM posts WHERE key {_AMONG}", json.dumps([*rows])
         )
@@ -114,9 +133,16 @@ class SqliteStore:
         merged = [merge(stored[key], row) if key in stored else row for key, row in rows.items()]
         changed = [row for row in merged if row != stored.get(row.key)]
         self._db.executemany(
-            "INSERT OR REPLACE INTO posts VALUES (?, ?, ?, ?)",
+            "INSERT OR REPLACE INTO posts VALUES (?, ?, ?, ?, ?, ?)",
             [
-                (row.key, row.kind, row.original, row.model_dump_json(exclude_defaults=True))
+                (
+                    row.key,
+                    row.kind,
+                    row.original,
+                    row.account,
+                    row.time and row.time.timestamp(),
+                    row.model_dump_json(exclude_defaults=True),
+                )
                 for row in changed
             ],
         )
@@ -132,7 +158,26 @@ class SqliteStore:
                 for claim in claims_of(row)
             ],
         )
-        return merged
+        return merged, {}
+
+    def present(self, keys: Collection[str]) -> set[str]:
+        found = self._query(f"SELECT key FROM posts WHERE key {_AMONG}", json.dumps(list(keys)))
+        return {key for (key,) in found}
+
+    def keys_by(self, accounts: Collection[str]) -> set[str]:
+        found = self._query(
+            f"SELECT key FROM posts WHERE account {_AMONG}", json.dumps([*accounts])
+        )
+        return {key for (key,) in found}
+
+    def add_rejects(self, rejects: Collection[Reject]) -> None:
+        self._db.executemany(
+            "INSERT OR IGNORE INTO rejects VALUES (?, ?, ?, ?)",
+            [
+                (reject_key(each), each.source, each.line, each.model_dump_json())
+                for each in rejects
+            ],
+        )
 
     def _claims(self, clauses: str, *values: str) -> Iterator[ClaimRow]:
         found = self._query(f"SELECT document FROM claims {clauses}", *values)
@@ -153,6 +198,12 @@ class SqliteStore:
             raise StopError(f"{self._path} is another program's database: give --db a new file")
         if found[0][0] > FORMAT_VERSION:
             raise StopError(f"{self._path} is from a later release: upgrade claimwatch")
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        with self._sorting_errors(), self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            yield
 
     @contextmanager
     def _sorting_errors(self) -> Iterator[None]:

@@ -1,0 +1,69 @@
+"""A batch of records with their findings, and the ledger that counts them."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+
+import structlog
+
+from monitor.detect.findings import Finding
+from monitor.detect.manifest import Manifest
+from monitor.records import Deletion, Post, Record, Reject
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Records in reading order, with the finding for each text that was analysed."""
+
+    records: list[Record]
+    findings: dict[str, Finding]
+    model: Manifest
+    time: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+    def finding(self, post: Post) -> Finding | None:
+        return None if post.skipped else self.findings[post.text]
+
+    def rejecting(self, reason_for: Callable[[Post | Deletion], str | None]) -> "Batch":
+        """The batch with a reject in place of each record that there is a reason for."""
+        records = [
+            record.origin.reject(reason)
+            if not isinstance(record, Reject) and (reason := reason_for(record))
+            else record
+            for record in self.records
+        ]
+        return replace(self, records=records)
+
+
+@dataclass
+class Ledger:
+    """What a run read, repeats included: posts = analysed + the sum of skipped."""
+
+    posts: int = 0
+    analysed: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+    deletions: int = 0
+    rejected: int = 0
+    claims: int = 0
+
+    def add(self, record: Record, finding: Finding | None = None) -> None:
+        match record:
+            case Deletion():
+                self.deletions += 1
+            case Reject():
+                self.rejected += 1
+                log.warning(
+                    "rejected", source=record.source, line=record.line, reason=record.reason
+                )
+            case Post():
+                self.posts += 1
+                if finding:
+                    self.analysed += 1
+                    self.claims += len(finding.claims)
+                elif record.skipped:
+                    self.skipped[record.skipped] += 1
+
+    def totals(self) -> dict[str, object]:
+        return vars(self) | {"skipped": dict(self.skipped)}

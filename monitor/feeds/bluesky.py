@@ -1,0 +1,47 @@
+"""Bluesky's Jetstream, version 1. It is free, and needs no login."""
+
+import re
+import time
+from collections.abc import Iterator
+from urllib.parse import urlencode
+
+import structlog
+from websockets.exceptions import InvalidStatus, WebSocketException
+from websockets.sync.client import connect
+
+from monitor.formats import LARGEST_MESSAGE
+from monitor.formats.bluesky import POSTS
+from monitor.settings import Settings
+from monitor.sources import Position
+from monitor.web import HttpError
+
+log = structlog.get_logger()
+_TIME = re.compile(rb'"time_us":\s*(\d{1,18})')  # it comes before anything that a user wrote
+_KEPT_SECONDS = 36 * 3600
+
+
+class Bluesky:
+    name = "bluesky"
+
+    def __init__(self, settings: Settings) -> None:
+        self.silence = settings.feed_silence or 30.0
+        self._url = settings.bluesky_url
+
+    def messages(self, position: Position) -> Iterator[bytes]:
+        query: dict[str, object] = {"wantedCollections": POSTS}
+        if cursor := position.get("cursor"):
+            query["cursor"] = cursor  # inclusive, so nothing in the same microsecond is missed
+            if time.time() - cursor / 1e6 > _KEPT_SECONDS:
+                log.error("posts were missed: Jetstream keeps only 36 hours", cursor=cursor)
+        try:
+            url = f"{self._url}?{urlencode(query)}"
+            with connect(url, max_size=LARGEST_MESSAGE, close_timeout=1) as socket:
+                while True:
+                    message = socket.recv(self.silence, decode=False)
+                    if found := _TIME.search(message):
+                        position["cursor"] = int(found[1])
+                    yield message
+        except InvalidStatus as error:
+            raise HttpError(error.response.status_code) from error
+        except WebSocketException as error:
+            raise ConnectionError(type(error).__name__) from error

@@ -1,0 +1,51 @@
+"""A Mastodon server's public timeline, by server-sent events. It has no cursor."""
+
+import json
+from collections.abc import Iterator
+from urllib.parse import urlsplit
+
+from monitor.errors import StopError
+from monitor.settings import Settings, reveal
+from monitor.sources import Position
+from monitor.web import request, stream
+
+_FIELDS = {b"update": "status", b"status.update": "status", b"delete": "delete"}
+
+
+class Mastodon:
+    name = "mastodon"
+
+    def __init__(self, settings: Settings) -> None:
+        token = reveal(settings.mastodon_token)
+        if not token or not settings.mastodon_url:
+            raise StopError("Mastodon needs --url of a server, and CLAIMWATCH_MASTODON_TOKEN")
+        self.silence = settings.feed_silence or 60.0  # it sends a heartbeat every 15 s
+        self._url, self._token = settings.mastodon_url.rstrip("/"), token
+
+    def messages(self, position: Position) -> Iterator[bytes]:
+        host = json.dumps(urlsplit(self._url).hostname)
+        url = f"{self._streaming_url()}/api/v1/streaming/public"
+        event, data = b"", []
+        for line in stream(url, self._token, self.silence):
+            field, _, value = line.partition(b":")
+            if field == b"event":
+                event = value.strip()
+            elif field == b"data":
+                data.append(value.strip())
+            elif not line:
+                if event in _FIELDS and data:
+                    yield (
+                        f'{{"mastodon":{host},"{_FIELDS[event]}":'.encode() + b"".join(data) + b"}"
+                    )
+                event, data = b"", []
+            else:
+                yield b""
+
+    def _streaming_url(self) -> str:
+        """Large servers stream from another host, and name it here."""
+        with request(f"{self._url}/api/v2/instance", {}, self.silence) as reply:
+            try:
+                named = urlsplit(json.load(reply)["configuration"]["urls"]["streaming"])
+            except (ValueError, LookupError, TypeError) as error:
+                raise ConnectionError("it did not answer as a Mastodon server does") from error
+        return f"{urlsplit(self._url).scheme}://{named.netloc}"  # never from https down to http

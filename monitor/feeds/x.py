@@ -1,0 +1,77 @@
+"""X's filtered stream. X bills every post that it sends, so filters become its rules."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import urlencode
+
+import structlog
+
+from monitor.errors import StopError
+from monitor.settings import Settings, reveal
+from monitor.sources import Position
+from monitor.web import request, stream
+
+log = structlog.get_logger()
+_TAG = "claimwatch"
+_FIELDS = {
+    "tweet.fields": "author_id,created_at,lang,note_tweet,public_metrics,referenced_tweets",
+    "expansions": "author_id,referenced_tweets.id,referenced_tweets.id.author_id",
+}
+
+
+class X:
+    name = "x"
+
+    def __init__(self, settings: Settings) -> None:
+        token = reveal(settings.x_token)
+        if not token:
+            raise StopError("X needs a bearer token in CLAIMWATCH_X_TOKEN")
+        self.silence = settings.feed_silence or 45.0  # it sends a blank line every 20 s
+        self._url = f"{settings.x_url.rstrip('/')}/2/tweets/search/stream"
+        self._token, self._cap = token, settings.x_max_posts
+        self._rule = rule(settings.keywords, settings.languages)
+        self._has_rules = False
+
+    def messages(self, position: Position) -> Iterator[bytes]:
+        """The count of posts is part of the position, so a restart does not reset the cap."""
+        if position.get("posts", 0) < self._cap:
+            if not self._has_rules:
+                self._set_rules()
+            for line in stream(f"{self._url}?{urlencode(_FIELDS)}", self._token, self.silence):
+                position["posts"] = position.get("posts", 0) + (b'"data"' in line)
+                yield line
+                if position["posts"] >= self._cap:
+                    break
+        log.warning("the cap on posts is reached: raise --max-posts to go on", cap=self._cap)
+
+    def _set_rules(self) -> None:
+        """Replace our own rule, and leave alone any that the account's owner made."""
+        rules = self._rules(None).get("data", [])
+        if not self._rule and not rules:
+            raise StopError("X sends only what matches a rule: give --keyword")
+        if self._rule:
+            ours = [each for each in rules if each.get("tag") == _TAG]
+            if stale := [each["id"] for each in ours if each["value"] != self._rule]:
+                self._rules({"delete": {"ids": stale}})
+            if all(each["value"] != self._rule for each in rules):
+                reply = self._rules({"add": [{"value": self._rule, "tag": _TAG}]})
+                if errors := reply.get("errors"):
+                    raise StopError(f"X refused the rule {self._rule}: {errors[0].get('title')}")
+        self._has_rules = True
+
+    def _rules(self, change: object) -> Any:
+        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"}
+        body = json.dumps(change).encode() if change else None
+        with request(f"{self._url}/rules", headers, self.silence, body) as reply:
+            try:
+                return json.load(reply)
+            except ValueError as error:
+                raise ConnectionError("its rules did not come as JSON") from error
+
+
+def rule(keywords: list[str], languages: list[str]) -> str:
+    """Each keyword is quoted, so that none is read as an operator."""
+    phrases = [json.dumps(keyword, ensure_ascii=False) for keyword in keywords]
+    codes = [f"lang:{code}" for code in languages if code != "any"]
+    return " ".join(f"({' OR '.join(each)})" for each in (phrases, codes) if each and phrases)

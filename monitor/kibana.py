@@ -1,0 +1,76 @@
+"""Imports the data view, saved searches and dashboard of config/kibana.json."""
+
+import base64
+import json
+import ssl
+import uuid
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from monitor.errors import StopError
+from monitor.resources import CONFIG
+from monitor.settings import Settings, reveal
+from monitor.web import HttpError, request
+
+# Kibana keeps these as JSON inside a string. The file has them as plain JSON, to be read.
+_NESTED = {"fieldFormatMap", "searchSourceJSON", "visState", "panelsJSON", "optionsJSON"}
+
+
+def saved_objects(index: str) -> list[Any]:
+    def nest(value: dict[str, Any]) -> dict[str, Any]:
+        return value | {key: json.dumps(value[key]) for key in _NESTED & value.keys()}
+
+    text = (CONFIG / "kibana.json").read_text(encoding="utf-8").replace("$INDEX", index)
+    return list(json.loads(text, object_hook=nest))
+
+
+def import_objects(settings: Settings) -> str:
+    """Replaces earlier copies, and gives the dashboard's address."""
+    boundary = uuid.uuid4().hex
+    lines = "\n".join(map(json.dumps, saved_objects(settings.index)))
+    form = (
+        f"--{boundary}\r\n"
+        'Content-Disposition: form-data; name="file"; filename="claimwatch.ndjson"\r\n'
+        f"Content-Type: application/ndjson\r\n\r\n{lines}\r\n--{boundary}--\r\n"
+    )
+    headers = {"Content-Type": f"multipart/form-data; boundary={boundary}", "kbn-xsrf": "true"}
+    reply = _ask(settings, "/api/saved_objects/_import?overwrite=true", headers, form.encode())
+    if not reply.get("success"):
+        failed = (f"{each['id']} ({each['error']['type']})" for each in reply.get("errors", ()))
+        raise StopError(f"Kibana did not import {', '.join(failed) or 'the dashboard'}")
+    return f"{_address(settings)}/app/dashboards#/view/{settings.index}-dashboard"
+
+
+def check(settings: Settings) -> str:
+    _ask(settings, "/api/status", {}, None)
+    return f"{settings.kibana} answers"
+
+
+def _address(settings: Settings) -> str:
+    return (settings.kibana or "").rstrip("/")
+
+
+def _ask(settings: Settings, path: str, headers: dict[str, str], body: bytes | None) -> Any:
+    tls = ssl.create_default_context()
+    try:
+        if settings.elasticsearch_ca_file:
+            tls.load_verify_locations(settings.elasticsearch_ca_file)
+        with request(_address(settings) + path, headers | _login(settings), 60, body, tls) as reply:
+            return json.load(reply)
+    except (OSError, HttpError, ValueError) as error:
+        raise StopError(
+            f"cannot use Kibana at {settings.kibana} ({error}): check --kibana, and that "
+            "Elasticsearch's user or API key may import saved objects"
+        ) from error
+
+
+def _login(settings: Settings) -> dict[str, str]:
+    """Kibana takes Elasticsearch's credentials."""
+    if key := reveal(settings.elasticsearch_api_key):
+        return {"Authorization": f"ApiKey {key}"}
+    url = urlsplit(reveal(settings.elasticsearch) or "")
+    user, password = settings.elasticsearch_user, reveal(settings.elasticsearch_password)
+    if not password and url.password:
+        user, password = unquote(url.username or ""), unquote(url.password)
+    encoded = base64.b64encode(f"{user}:{password}".encode()).decode()
+    return {"Authorization": f"Basic {encoded}"} if password else {}

@@ -1,0 +1,61 @@
+"""Tries rejects again, from where they were read."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+
+import structlog
+
+from monitor.batch import Batch, Ledger
+from monitor.commands import open_store, open_workers
+from monitor.loop import Loop
+from monitor.records import Record, Reject
+from monitor.settings import Settings
+from monitor.sources import consumer
+from monitor.sources.files import read_file
+from monitor.sources.threaded import ThreadedSource
+
+log = structlog.get_logger()
+
+
+def retry_rejects(settings: Settings) -> Ledger:
+    """A reject is cleared only after what is now in its place has been stored."""
+    with open_store(settings, create=False) as store, open_workers(settings) as workers:
+        store.refresh()
+        rejects = sorted(store.rejects(), key=_group)
+        cleared = set(rejects)
+
+        def note_those_that_remain(batch: Batch) -> None:
+            cleared.difference_update(each for each in batch.records if isinstance(each, Reject))
+
+        source = ThreadedSource(_read_again(settings, rejects))
+        ledger = Loop(source, workers, store.write).run(note_those_that_remain)
+        store.remove_rejects(cleared)
+        store.refresh()
+    return ledger
+
+
+def _group(reject: Reject) -> tuple[str, str]:
+    return reject.source, reject.namespace
+
+
+def _read_again(settings: Settings, rejects: list[Reject]) -> Iterator[Record]:
+    for (source, namespace), grouped in groupby(rejects, _group):
+        own, path = list(grouped), Path(source)
+        if source.startswith(consumer.SOURCE_PREFIX) and settings.brokers:
+            yield from consumer.read_again(settings, own)
+        elif path.is_absolute() and path.is_file():
+            yield from _from_file(path, namespace, own)
+        else:
+            advice = "give --brokers" if source.startswith(consumer.SOURCE_PREFIX) else "it is gone"
+            log.warning(f"cannot read this source again: {advice}", source=source)
+            yield from own
+
+
+def _from_file(path: Path, namespace: str, rejects: list[Reject]) -> Iterator[Record]:
+    """Only the rejected lines, unless the file was edited, which may have moved them."""
+    records = list(read_file(path, namespace, {reject.line for reject in rejects}))
+    places = (each if isinstance(each, Reject) else each.origin for each in records)
+    found = {(place.line, place.sha256) for place in places}
+    unchanged = all((reject.line, reject.sha256) in found for reject in rejects)
+    return iter(records) if unchanged else read_file(path, namespace)
