@@ -68,13 +68,24 @@ def export(
     share_splitter: Annotated[
         bool, Option("--share-splitter", help="Refer to the splitter's folder; do not copy it.")
     ] = False,
+    threshold: Annotated[
+        float, Option(min=0, max=1, help="The claim score from which a post holds a claim.")
+    ] = 0.5,
     threads: Threads = None,
 ) -> None:
     """Write a calibrated model folder that --model loads, and print its dev scores."""
     from trainer.export import export as export_run
 
     threads = _start(threads)
-    manifest = export_run(run, out, data, splitter, share_splitter=share_splitter, threads=threads)
+    manifest = export_run(
+        run,
+        out,
+        data,
+        splitter,
+        share_splitter=share_splitter,
+        threshold=threshold,
+        threads=threads,
+    )
     for name, scores in manifest.scores.items():
         print(json.dumps({"model": manifest.name, "set": name, **scores}))
 

@@ -5,7 +5,7 @@ import shutil
 from datetime import UTC, datetime
 from pathlib import Path
 
-from safetensors.torch import save_file
+from safetensors.torch import save
 
 from monitor.detect.detector import Detector
 from monitor.detect.manifest import (
@@ -31,7 +31,14 @@ from trainer.train import load_trained
 
 
 def export(
-    run: Path, folder: Path, data: Path, splitter: str, *, share_splitter: bool, threads: int
+    run: Path,
+    folder: Path,
+    data: Path,
+    splitter: str,
+    *,
+    share_splitter: bool,
+    threshold: float,
+    threads: int,
 ) -> Manifest:
     """Write the weights, calibrate them and record their scores. Only `roberta` uses `splitter`."""
     if folder.exists() and any(folder.iterdir()) and not (folder / MANIFEST).is_file():
@@ -46,6 +53,7 @@ def export(
         created=datetime.now(UTC).replace(microsecond=0),
         base_model=recipe.base,
         base_revision=recipe.revision,
+        threshold=threshold,
         data=[
             DataSource(name=name, source=f.source, terms=f.terms) for name, f in families.items()
         ],
@@ -83,7 +91,7 @@ def _write_adapter(network: Network, folder: Path) -> list[str]:
         plain = name.removeprefix("encoder.").replace("lora_A.default.weight", "weight.down")
         plain = plain.replace("lora_B.default.weight", "weight.up")
         tensors[plain] = (weight.detach() * (ADAPTER_SCALE if plain.endswith(".up") else 1)).half()
-    save_file(tensors, folder / ADAPTER)
+    (folder / ADAPTER).write_bytes(save(tensors))  # save_file would make it private to its owner
     return [ADAPTER]
 
 
