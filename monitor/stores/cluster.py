@@ -82,7 +82,7 @@ class Cluster:
         except ApiError as error:
             raise self.failure(error.status_code, error.message) from error
         except TransportError as error:
-            if isinstance(error, TlsError) and "CERTIFICATE_VERIFY_FAILED" in repr(error.errors):
+            if isinstance(error, TlsError) and "CERTIFICATE_VERIFY_FAILED" in str(error.message):
                 raise StopError(
                     f"the certificate of Elasticsearch at {self._address} is not trusted: "
                     "set elasticsearch_ca_file"
