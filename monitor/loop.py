@@ -40,6 +40,10 @@ def gather(source: Source) -> tuple[list[Record], bool]:
     return records, False
 
 
+def _is_full(records: list[Record]) -> bool:
+    return len(records) >= _BATCH_RECORDS or sum(map(len, _texts(records))) >= _BATCH_CHARACTERS
+
+
 def _texts(records: list[Record]) -> list[str]:
     return [record.text for record in records if isinstance(record, Post) and not record.skipped]
 
@@ -87,6 +91,8 @@ class Loop:
         position = self._source.position()
         if records or position:
             self._in_flight.append((records, self._workers.submit(_texts(records)), position))
+            if len(self._in_flight) == 1 and not _is_full(records):
+                self._in_flight[0][1].wait(_LINGER)  # no backlog: store it before reading on
         else:
             self._source.commit({})  # a quiet moment, for a commit that was put off
 

@@ -41,8 +41,10 @@ PROPERTIES: dict[str, dict[str, Any]] = {
 def definition(table: str, alias: str) -> dict[str, Any]:
     """The arguments that create one index. A blanked claim is hidden behind its alias."""
     visible = {"filter": {"exists": {"field": "post_key"}}} if table == "claims" else {}
+    # The default of a second would be most of a claim's time from Kafka to search.
+    prompt = {"refresh_interval": "400ms"} if table == "claims" else {}
     return {
-        "settings": {"auto_expand_replicas": "0-1"},
+        "settings": {"auto_expand_replicas": "0-1", **prompt},
         "mappings": {
             "dynamic": "strict",
             "_meta": {"claimwatch_format": FORMAT_VERSION},
