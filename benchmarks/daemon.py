@@ -20,7 +20,7 @@ from elasticsearch import Elasticsearch
 
 from monitor.records import Deletion, Post, Reject
 from monitor.settings import Settings
-from monitor.sources.files import find_files, read_files
+from monitor.sources.files import Files
 from monitor.sources.producer import Publisher
 from tests import servers
 from tests.pipeline import get
@@ -104,7 +104,7 @@ def main() -> None:
     parser.add_argument("--messages", type=int, default=1_000_000)
     parser.add_argument("--seconds", type=int, default=60, help="of the latency run")
     options = parser.parse_args()
-    records = read_files(find_files(options.dump), "plain")
+    records = Files(options.dump, Settings())
     load, port = endless([r for r in records if not isinstance(r, Reject)]), servers.free_port()
     with (
         servers.kafka() as broker,

@@ -1,21 +1,25 @@
 """What the commands on files do, as functions that print nothing."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 
 from monitor.batch import Ledger
 from monitor.detect.manifest import find_model
+from monitor.filters import Filters
 from monitor.loop import Loop, Sink
-from monitor.records import Reject
+from monitor.resume import Resumed
 from monitor.settings import Settings
-from monitor.sources.files import find_files, read_files
+from monitor.sources.files import Files
 from monitor.sources.threaded import ThreadedSource
 from monitor.stores import Store
+from monitor.survey import Survey
 from monitor.workers import Workers
 
-_SENT_AT_ONCE = 5000
+# Given the files still to read, it returns what to call with the number of posts so far.
+Progress = Callable[[list[Path]], Callable[[int], None]]
+_AT_ONCE = 5000
 
 
 @contextmanager
@@ -38,29 +42,39 @@ def open_workers(settings: Settings) -> closing[Workers]:
     return closing(Workers(find_model(settings.model), settings.workers, settings.worker_timeout))
 
 
-def detect(settings: Settings, paths: Sequence[Path], sink: Sink) -> Ledger:
-    records = read_files(find_files(paths), settings.source)
+def detect(settings: Settings, files: Files, sink: Sink) -> Ledger:
     with open_workers(settings) as workers:
-        return Loop(ThreadedSource(records), workers, sink).run()
+        return Loop(ThreadedSource(iter(files)), workers, sink, Filters(settings)).run()
 
 
-def replay(settings: Settings, paths: Sequence[Path], report: Callable[[Ledger], None]) -> Ledger:
-    records = read_files(find_files(paths), settings.source)
+def replay(settings: Settings, files: Files, progress: Progress, *, again: bool) -> Ledger:
     with open_workers(settings) as workers, open_store(settings, create=True) as store:
-        loop = Loop(ThreadedSource(records), workers, store.write)
-        loop.run(lambda _: report(loop.ledger))
+        resumed = Resumed(files, store, workers.manifest, settings, again=again)
+        loop = Loop(resumed.source(), workers, store.write, Filters(settings))
+        report = progress(resumed.left)
+        loop.run(lambda _: report(loop.ledger.posts))
         store.refresh()
     return loop.ledger
 
 
-def publish(settings: Settings, paths: Sequence[Path]) -> Ledger:
+def inspect(settings: Settings, files: Files, progress: Progress) -> Survey:
+    survey, report = Survey(), progress(files.paths)
+    for number, record in enumerate(map(Filters(settings).mark, files)):
+        survey.add(record)
+        if number % _AT_ONCE == 0:
+            report(survey.posts)
+    return survey
+
+
+def publish(settings: Settings, files: Files, progress: Progress) -> Ledger:
     """A broken line is logged and counted, since there is no store here to keep it in."""
     from monitor.sources.producer import Publisher
 
-    ledger, records = Ledger(), read_files(find_files(paths), settings.source)
+    ledger, records, report = Ledger(), iter(files), progress(files.paths)
     with closing(Publisher(settings)) as publisher:
-        while some := list(islice(records, _SENT_AT_ONCE)):
-            publisher.send(record for record in some if not isinstance(record, Reject))
+        while some := list(islice(records, _AT_ONCE)):
+            publisher.send(some)
             for record in some:
                 ledger.add(record)
+            report(ledger.posts)
     return ledger

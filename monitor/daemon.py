@@ -13,9 +13,9 @@ from monitor.batch import Batch, Ledger
 from monitor.commands import open_store, open_workers
 from monitor.errors import RetryError
 from monitor.feeds.follow import open_feed
+from monitor.filters import Filters
 from monitor.health import Health, serving
 from monitor.loop import Loop, gather
-from monitor.records import Reject
 from monitor.settings import Settings
 from monitor.sources import Source
 from monitor.sources.consumer import KafkaSource
@@ -49,10 +49,10 @@ def collect(settings: Settings, feed: str) -> None:
         source = open_feed(feed, settings, settings.state or Path(f"{settings.topic}-{feed}.state"))
         log.info("collecting", feed=feed, topic=settings.topic)
         while not ended and not stopping.is_set():
-            records, ended = gather(source)
+            records, ended = gather(source, lambda record: record)
             while True:
                 try:
-                    publisher.send(record for record in records if not isinstance(record, Reject))
+                    publisher.send(records)
                     break
                 except RetryError as error:  # after the client's own two minutes of retries
                     if stopping.wait(1):
@@ -73,7 +73,9 @@ def _store_all(
     show: Callable[[Batch], None],
 ) -> None:
     with open_workers(settings) as workers, open_store(settings, create=True) as store:
-        loop = Loop(open_source(), workers, store.write, settings.max_rejects, stopping)
+        loop = Loop(
+            open_source(), workers, store.write, Filters(settings), settings.max_rejects, stopping
+        )
         health, report = (
             Health(loop, workers, brokers, settings.stuck_after),
             _reporter(loop.ledger),

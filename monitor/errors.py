@@ -18,6 +18,14 @@ class RejectError(Exception):
     """One record is bad: store it as a reject and go on."""
 
 
+class UnreadableError(Exception):
+    """One file cannot be read: store a reject, go on with the others, and exit 1 at the end."""
+
+    def __init__(self, reason: str, line: int = 1) -> None:
+        super().__init__(reason)
+        self.line = line
+
+
 def first_problem(error: "ValidationError") -> str:
     """One line of a validation error, without the input, which may be a secret or a post."""
     problem = error.errors()[0]

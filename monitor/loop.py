@@ -4,18 +4,22 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import count
 from threading import Event
+from typing import TypeVar
 
 import structlog
 
 from monitor.batch import Batch, Ledger
 from monitor.errors import RetryError, StopError
+from monitor.filters import Filters
 from monitor.records import Post, Record, Reject
 from monitor.sources import Position, Source
 from monitor.workers import Job, Workers
 
 log = structlog.get_logger()
+T = TypeVar("T")
 _BATCH_CHARACTERS = 24_000  # of text for the model: a second or two of work for `compact`
 _BATCH_RECORDS = 2000
 _LINGER = 0.25  # seconds that a batch may wait to fill
@@ -26,7 +30,7 @@ _POISON = "analysing it killed or hung a worker, twice"
 Sink = Callable[[Batch], Batch]
 
 
-def gather(source: Source) -> tuple[list[Record], bool]:
+def gather(source: Source, mark: Callable[[Record], Record]) -> tuple[list[Record], bool]:
     """A batch's worth of records, or what came in time, and whether the source has ended."""
     records: list[Record] = []
     characters, deadline = 0, time.monotonic() + _LINGER
@@ -35,7 +39,7 @@ def gather(source: Source) -> tuple[list[Record], bool]:
             break
         if (more := source.read(left)) is None:
             return records, True
-        records += more
+        records += (more := [mark(record) for record in more])
         characters += sum(map(len, _texts(more)))
     return records, False
 
@@ -54,6 +58,7 @@ class Loop:
         source: Source,
         workers: Workers,
         sink: Sink,
+        filters: Filters,
         max_rejects: int = 0,
         stopping: Event | None = None,
     ) -> None:
@@ -65,7 +70,7 @@ class Loop:
         self.store_is_away = False
         self.seconds: dict[str, float] = dict.fromkeys(("read", "write", "commit"), 0)
         self.batches = 0
-        self._source, self._workers, self._sink = source, workers, sink
+        self._source, self._workers, self._sink, self._filters = source, workers, sink, filters
         self._max_rejects, self._rejects_in_a_row = max_rejects, 0
         self._in_flight: deque[tuple[list[Record], Job, Position]] = deque()
         self._ended = False
@@ -87,7 +92,7 @@ class Loop:
 
     def _start_batch(self) -> None:
         with self._timing("read"):
-            records, self._ended = gather(self._source)
+            records, self._ended = gather(self._source, self._filters.mark)
         position = self._source.position()
         if records or position:
             self._in_flight.append((records, self._workers.submit(_texts(records)), position))
@@ -112,20 +117,20 @@ class Loop:
             )
         )
         with self._timing("write"):
-            batch = self._write(batch)
+            batch = self._patiently(partial(self._sink, batch))
         self._stop_on_a_run_of_rejects(batch)
         with self._timing("commit"):
-            self._source.commit(position)
+            self._patiently(partial(self._source.commit, position))
         for record in batch.records:
             self.ledger.add(record, batch.finding(record) if isinstance(record, Post) else None)
         self.batches += 1
         return batch
 
-    def _write(self, batch: Batch) -> Batch:
+    def _patiently(self, write: Callable[[], T]) -> T:
         attempts = count()
         while True:
             try:
-                written = self._sink(batch)
+                written = write()
             except RetryError as error:
                 self.store_is_away = True
                 if self.stopping.is_set():

@@ -34,6 +34,10 @@ def _web_link(url: str | None) -> str | None:
     return url if url and url.lower().startswith(("https://", "http://")) else None
 
 
+def _web_links(urls: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(_web_link, urls)))
+
+
 def _in_utc(time: datetime) -> datetime:
     return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
 
@@ -44,6 +48,9 @@ SourceName = Annotated[str, Field(pattern=f"^{_SOURCE_NAME}$")]
 Namespace = Annotated[str, Field(pattern=f"^{_SOURCE_NAME}(/[A-Za-z0-9._:%-]{{1,260}})?$")]
 Label = Annotated[str, Field(max_length=2000), BeforeValidator(_whole_characters)]
 Link = Annotated[Label | None, AfterValidator(_web_link)]
+Links = Annotated[
+    tuple[Annotated[str, BeforeValidator(_whole_characters)], ...], AfterValidator(_web_links)
+]
 Time = Annotated[datetime, AfterValidator(_in_utc)]
 Count = Annotated[int, Field(ge=0, lt=2**63)]
 
@@ -55,7 +62,7 @@ class Frozen(BaseModel):
 class Reject(Frozen):
     """A record that could not be used. It holds the record's place and hash, never its text."""
 
-    source: Label  # a file's path, or kafka:TOPIC/PARTITION
+    source: Label  # PATH, PATH!MEMBER in an archive, or kafka:TOPIC/PARTITION
     line: int  # counted from 1, or a Kafka offset
     sha256: str
     reason: Label
@@ -69,6 +76,7 @@ class Origin(NamedTuple):
     line: int
     sha256: str = ""
     namespace: str = DEFAULT_NAMESPACE
+    format: str = ""
 
     def reject(self, reason: str) -> Reject:
         return Reject(**self._asdict(), reason=reason)
@@ -76,7 +84,17 @@ class Origin(NamedTuple):
 
 class Repost(Frozen):
     id: Id
+    author: Label | None = None
     author_id: Id | None = None
+    created_at: Time | None = None
+
+
+class Account(Frozen):
+    """What the record tells of a post's author."""
+
+    verified: bool | None = None
+    friends: Count | None = None  # the accounts that it follows
+    followers: Count | None = None
     created_at: Time | None = None
 
 
@@ -92,11 +110,17 @@ class Post(Frozen):
     language: Label | None = None
     author: Label | None = None
     author_id: Id | None = None
+    account: Account = Account()
     created_at: Time | None = None
     url: Link = None
+    urls: Links = ()  # that the text links to, expanded
+    quote_of: Id | None = None
     reposts: Count = 0
     likes: Count = 0
+    replies: Count = 0
+    quotes: Count = 0
     repost: Repost | None = None
+    skipped: str | None = Field(default=None, exclude=True)  # why it is not for the model
     origin: Origin = Field(default=Origin("", 0), exclude=True)
 
     @property
@@ -109,9 +133,13 @@ class Post(Frozen):
         return self.repost.id if self.repost else self.id
 
     @property
-    def skipped(self) -> str | None:
-        """Why the post is not for the model, if it is not."""
-        return None if self.declared_language in (None, "en") else "language"
+    def record_time(self) -> datetime | None:
+        return (self.repost and self.repost.created_at) or self.created_at
+
+    @property
+    def is_edit(self) -> bool:
+        """A `first_id` that only adds to the id is a sheet's guard against shared ids."""
+        return bool(self.revision) or not (self.first_id or self.id).startswith(self.id)
 
     @property
     def declared_language(self) -> str | None:
@@ -124,6 +152,7 @@ class Deletion(Frozen):
     namespace: Namespace
     id: Id
     account: bool = False  # the id is an account's, and all its posts go
+    or_post: bool = False  # it may be a post's instead, on a platform where no id is both
     origin: Origin = Field(default=Origin("", 0), exclude=True)
 
     @property

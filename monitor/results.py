@@ -6,6 +6,11 @@ from typing import Any
 from monitor.detect.findings import Finding
 from monitor.records import Post
 
+_AS_READ = {
+    *("cut", "language", "author", "author_id", "account", "created_at", "url", "urls"),
+    *("quote_of", "reposts", "likes", "replies", "quotes"),
+}
+
 
 def result(post: Post, finding: Finding | None, model: str) -> dict[str, Any]:
     """`id` is the record's own. The text, author, date and link of a repost are the original's."""
@@ -17,7 +22,8 @@ def result(post: Post, finding: Finding | None, model: str) -> dict[str, Any]:
         "check_worthiness": finding.check_worthiness if finding else None,
         "model": model,
         "claims": [asdict(claim) for claim in finding.claims] if finding else [],
+        "platform": post.namespace.partition("/")[0],
         "repost_of": post.id if post.repost else None,
-        "cut": post.cut,
-        **post.model_dump(mode="json", include={"language", "author", "created_at", "url"}),
+        "repost": post.repost and post.repost.model_dump(mode="json", exclude={"id"}),
+        **post.model_dump(mode="json", include=_AS_READ),
     }

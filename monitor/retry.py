@@ -1,5 +1,6 @@
 """Tries rejects again, from where they were read."""
 
+import os
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -8,11 +9,13 @@ import structlog
 
 from monitor.batch import Batch, Ledger
 from monitor.commands import open_store, open_workers
+from monitor.filters import Filters
 from monitor.loop import Loop
 from monitor.records import Record, Reject
+from monitor.resume import holders
 from monitor.settings import Settings
 from monitor.sources import consumer
-from monitor.sources.files import read_file
+from monitor.sources.files import Files, Place
 from monitor.sources.threaded import ThreadedSource
 
 log = structlog.get_logger()
@@ -29,14 +32,18 @@ def retry_rejects(settings: Settings) -> Ledger:
             cleared.difference_update(each for each in batch.records if isinstance(each, Reject))
 
         source = ThreadedSource(_read_again(settings, rejects))
-        ledger = Loop(source, workers, store.write).run(note_those_that_remain)
+        ledger = Loop(source, workers, store.write, Filters(settings)).run(note_those_that_remain)
         store.remove_rejects(cleared)
         store.refresh()
     return ledger
 
 
 def _group(reject: Reject) -> tuple[str, str]:
-    return reject.source, reject.namespace
+    """The file that holds it, if that is still there, and its namespace."""
+    files = (
+        each for each in holders(reject.source) if os.path.isabs(each) and os.path.isfile(each)
+    )
+    return next(files, reject.source), reject.namespace
 
 
 def _read_again(settings: Settings, rejects: list[Reject]) -> Iterator[Record]:
@@ -45,17 +52,20 @@ def _read_again(settings: Settings, rejects: list[Reject]) -> Iterator[Record]:
         if source.startswith(consumer.SOURCE_PREFIX) and settings.brokers:
             yield from consumer.read_again(settings, own)
         elif path.is_absolute() and path.is_file():
-            yield from _from_file(path, namespace, own)
+            yield from _from_file(path, settings.model_copy(update={"source": namespace}), own)
         else:
             advice = "give --brokers" if source.startswith(consumer.SOURCE_PREFIX) else "it is gone"
             log.warning(f"cannot read this source again: {advice}", source=source)
             yield from own
 
 
-def _from_file(path: Path, namespace: str, rejects: list[Reject]) -> Iterator[Record]:
+def _from_file(path: Path, settings: Settings, rejects: list[Reject]) -> Iterator[Record]:
     """Only the rejected lines, unless the file was edited, which may have moved them."""
-    records = list(read_file(path, namespace, {reject.line for reject in rejects}))
+    wanted = {(reject.source, reject.line) for reject in rejects}
+    items = Files([path], settings).read({}, lambda *line: line in wanted)
+    records = [item for item in items if not isinstance(item, Place)]
     places = (each if isinstance(each, Reject) else each.origin for each in records)
-    found = {(place.line, place.sha256) for place in places}
-    unchanged = all((reject.line, reject.sha256) in found for reject in rejects)
-    return iter(records) if unchanged else read_file(path, namespace)
+    found = {(place.source, place.line, place.sha256) for place in places}
+    # A reject with no hash stands for the rest of its file.
+    unchanged = all(r.sha256 and (r.source, r.line, r.sha256) in found for r in rejects)
+    return iter(records if unchanged else Files([path], settings))

@@ -1,8 +1,10 @@
 """Settings: flags first, then CLAIMWATCH_* variables, then a TOML file."""
 
+import codecs
 import os
 import re
 import tomllib
+from datetime import datetime
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -21,6 +23,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
 from monitor.errors import StopError, first_problem
+from monitor.formats.dates import Order, parse_time
 from monitor.records import DEFAULT_NAMESPACE, SourceName
 
 log = structlog.get_logger()
@@ -31,6 +34,12 @@ _SECRETS = (
 )
 _SECRET_FILES = [f"{name}_file" for name in _SECRETS]
 _STORES = ("db", "elasticsearch")
+_COLUMNS = ("text", "id", "author", "date", "language", "url")
+# What decides a file's results. When one changes, a finished file is read again.
+DECIDING = {
+    *("source", "encoding", "date_order", "keywords", "languages", "since", "until"),
+    *(f"{field}_column" for field in _COLUMNS),
+}
 _Lower = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
 
@@ -49,6 +58,21 @@ def _listed(value: object) -> object:
     return [item.strip() if isinstance(item, str) else item for item in items if str(item).strip()]
 
 
+def _time(value: object) -> object:
+    if time := parse_time(str(value), None):
+        return time
+    raise ValueError("expected a date such as 2026-01-31, or 2026-01-31T14:00+01:00")
+
+
+def _encoding(name: str) -> str:
+    try:
+        b"a".decode(name, "ignore")
+    except LookupError:
+        raise ValueError("expected an encoding such as utf-8, utf-16 or cp1252") from None
+    return codecs.lookup(name).name
+
+
+Time = Annotated[datetime, BeforeValidator(_time)]
 Secret = Annotated[SecretStr, AfterValidator(_secret)]
 WebUrl = Annotated[str, Field(pattern=r"^https?://[^\s/@?#]+(/[^\s?#]*)?$")]
 Language = Annotated[str, Field(pattern=r"^[a-z]{2,3}$"), _Lower]
@@ -90,8 +114,20 @@ class Settings(BaseSettings):
         "plain"
     )
 
+    encoding: Annotated[str, AfterValidator(_encoding)] = "utf-8"
+    date_order: Annotated[Order | None, _Lower] = None
+    text_column: str | None = None
+    id_column: str | None = None
+    author_column: str | None = None
+    date_column: str | None = None
+    language_column: str | None = None
+    url_column: str | None = None
+
+    since: Time | None = None
+    until: Time | None = None
     keywords: Annotated[list[str], NoDecode, BeforeValidator(_listed)] = []
     languages: Annotated[list[Language], NoDecode, BeforeValidator(_listed)] = ["en"]
+
     state: Path | None = None
     feed_silence: float | None = Field(default=None, gt=0, le=86_400)
     bluesky_url: str = Field(
@@ -108,6 +144,10 @@ class Settings(BaseSettings):
     stuck_after: float = Field(default=120, gt=0)
     log_level: Annotated[Literal["debug", "info", "warning", "error"], _Lower] = "info"
     log_format: Annotated[Literal["text", "json"], _Lower] = "text"
+
+    def columns(self) -> dict[str, str]:
+        """The sheet columns that were named."""
+        return {field: name for field in _COLUMNS if (name := getattr(self, f"{field}_column"))}
 
     @field_validator("brokers", mode="before")
     @classmethod
@@ -166,6 +206,8 @@ def load_settings(config: Path | None, **flags: object) -> Settings:
         raise StopError(f"wrong setting in {origin}: {first_problem(error)}") from None
     if bool(settings.kafka_user) != bool(settings.kafka_password):
         raise StopError("kafka_user and kafka_password go together: set both, or neither")
+    if settings.since and settings.until and settings.since >= settings.until:
+        raise StopError("--until must be later than --since: the day that it names is left out")
     settings.db = settings.db.expanduser()
     return settings
 

@@ -7,7 +7,7 @@ import urllib.request
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-from monitor.formats import LARGEST_MESSAGE
+from monitor.formats.framing import LARGEST_MESSAGE
 
 
 class HttpError(Exception):

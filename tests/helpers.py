@@ -9,6 +9,9 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from monitor.settings import Settings
+from monitor.sources.files import Files
+
 ROOT = Path(__file__).parents[1]
 FEED = ROOT / "examples" / "feed.jsonl"
 COMMAND = [sys.executable, "-m", "claimwatch"]
@@ -56,6 +59,11 @@ def toot(number, content, **fields):
 
 def jsonl(*records):
     return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def read(*paths, **settings):
+    """The records of files, as the commands get them."""
+    return list(Files(paths, Settings(**settings)))
 
 
 def environment(**variables):

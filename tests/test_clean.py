@@ -1,8 +1,10 @@
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.detect.clean import clean
+from monitor.detect.entities import HASHTAG, MENTION, URL
 from monitor.detect.sentences import LONGEST_SENTENCE, sentences, words
 
 messy_text = st.lists(
@@ -42,6 +44,12 @@ messy_text = st.lists(
         ("What a game 🎉 Veloria won", "What a game\nVeloria won"),
         ("one \t two\r\n\r\nthree", "one two\nthree"),
         ("Top 3️⃣ towns", "Top 3 towns"),
+        ("Read news.example.org/a-b... and/or vote", "Read and/or vote"),
+        ("Shop.com paid $3.50/hr (see https://a.example/b_(c)).", "Shop.com paid $3.50/hr (see )."),
+        (
+            "Prices rose \u270c\ufe0f#up today. @ann.bsky.social @bo@town.example",
+            "Prices rose up today.",
+        ),
         ("#only #tags https://t.co/a", ""),
     ],
 )
@@ -114,3 +122,20 @@ def test_words_follow_the_treebank():
     assert [text[a:b] for a, b in words(text)] == (
         ["She", "did", "n’t", "say", "it", "'s", "1,200", "@desk"]
     )
+
+
+@pytest.mark.parametrize(
+    ("kind", "pattern", "right", "cases"),
+    [("urls", URL, 58, 91), ("hashtags", HASHTAG, 65, 65), ("mentions", MENTION, 22, 23)],
+    ids=["urls", "hashtags", "mentions"],
+)
+def test_twitters_own_cases(real_data, kind, pattern, right, cases):
+    """The figures of docs/input.md."""
+    path = real_data / "posts" / "twitter_text" / "extract.yml"
+    agreed = [
+        case["expected"] == pattern.findall(case["text"])
+        if kind == "urls"
+        else case["expected"] == [tag[1:] for tag in pattern.findall(URL.sub(" ", case["text"]))]
+        for case in yaml.safe_load(path.read_text("utf-8"))["tests"][kind]
+    ]
+    assert (sum(agreed), len(agreed)) == (right, cases)

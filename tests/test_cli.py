@@ -60,7 +60,7 @@ def test_detect_answers_while_its_pipe_is_open():
 def test_replay_then_status_and_search(tmp_path):
     (tmp_path / "dump.jsonl").write_text(DUMP)
     for _ in range(2):
-        done = claimwatch("replay", "dump.jsonl", "--json", cwd=tmp_path)
+        done = claimwatch("replay", "dump.jsonl", "--json", "--again", cwd=tmp_path)
     assert json.loads(done.stdout) == {
         "posts": 5,
         "analysed": 4,
@@ -96,7 +96,7 @@ def test_a_post_cannot_drive_the_terminal(tmp_path):
 
 
 def test_nothing_but_rejects_is_a_failure():
-    assert "every line was rejected" in claimwatch("detect", "-", stdin="a,b\n", status=1).stderr
+    assert "all its records" in claimwatch("detect", "-", stdin='{"a": 1}', status=1).stderr
 
 
 @pytest.mark.parametrize(

@@ -1,19 +1,13 @@
-import bz2
-import gzip
 import json
-import lzma
-from collections import Counter
 from datetime import UTC, datetime
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from monitor.errors import StopError
-from monitor.formats import LARGEST_MESSAGE, decode, envelope
-from monitor.records import LONGEST_TEXT, Deletion, Post, Reject
-from monitor.sources.files import find_files, read_files, zstd
-from tests.helpers import delete_notice, jsonl, retweet, skeet, toot, tweet
+from monitor.formats import decode, envelope
+from monitor.formats.framing import LARGEST_MESSAGE
+from monitor.records import LONGEST_TEXT, Account, Deletion
+from tests import shapes
+from tests.helpers import delete_notice, retweet, skeet, toot, tweet
 
 BIG_ID = "1146306634458763265"  # changes when passed through a float
 LONG = tweet(BIG_ID, "Start\u2026", truncated=True, extended_tweet={"full_text": "Start &amp; end"})
@@ -90,7 +84,7 @@ def test_bluesky():
     (post,) = records(
         skeet(1, "A &amp; B", langs=["de", "en-US"], createdAt="2999-01-01T00:00:00Z")
     )
-    assert (post.key, post.text, post.skipped) == ("bluesky/did:plc:abc:1", "A &amp; B", None)
+    assert (post.key, post.text, post.language) == ("bluesky/did:plc:abc:1", "A &amp; B", "en-US")
     assert post.created_at.year < 2999
     assert post.url == "https://bsky.app/profile/did:plc:abc/post/1"
     assert records(skeet(1, None, "delete"))[0].key == post.key
@@ -114,7 +108,13 @@ def test_only_a_web_address_is_a_link():
 
 @pytest.mark.parametrize(
     "notice",
-    [{"limit": {"track": 4}}, {"meta": {"result_count": 0}}, {"data": [{"tweet_count": 3}]}],
+    [
+        {"data": {"user_suspend": {}}},
+        {"data": {"a": {"instructions": []}}},
+        {"limit": {"track": 4}},
+        {"meta": {"result_count": 0}},
+        {"data": [{"tweet_count": 3}]},
+    ],
 )
 def test_notices_are_neither_posts_nor_rejects(notice):
     assert records(notice) == []
@@ -127,20 +127,13 @@ def test_smallest_post():
 
 
 @pytest.mark.parametrize(
-    ("language", "skipped"),
-    [("es", "language"), ("en", None), ("EN-gb", None), ("und", None), ("qme", None), (None, None)],
-)
-def test_only_a_declared_other_language_is_skipped(language, skipped):
-    assert records({"id": "1", "text": "a", "lang": language})[0].skipped == skipped
-
-
-@pytest.mark.parametrize(
     ("message", "reason"),
     [
         (b'{"id": "1", "text": "secret', "not valid JSON"),
         (b'{"id": "1", "text": "secret \xe9"}', "not UTF-8"),
+        (b"[%s1]" % (b"1," * 100_000), "limit of 100,000 records"),
         (b"null", "not a JSON object"),
-        (b"[" * 100_000, "nested too deeply"),
+        (b"[" * 100_000, "limit of 200 levels"),
         (b" " * LARGEST_MESSAGE + b"{}", "limit of 16 MiB"),
         ({"text": "secret"}, "'id' is missing"),
         ({"id": "1", "text": 5}, "not a string"),
@@ -159,28 +152,6 @@ def test_rejects_name_the_cause_and_quote_nothing(message, reason):
     assert "secret" not in reject.model_dump_json()
 
 
-def places(value, path=()):
-    yield path
-    if isinstance(value, dict | list):
-        for key in value if isinstance(value, dict) else range(len(value)):
-            yield from places(value[key], (*path, key))
-
-
-@given(
-    st.data(),
-    st.sampled_from([retweet(2, LONG), PAGE, delete_notice(5), skeet(1, "a"), toot(1, "a")]),
-)
-def test_any_field_of_any_type_gives_storable_records(data, message):
-    holder = damaged = json.loads(json.dumps(message))
-    *path, last = data.draw(st.sampled_from(list(places(damaged))[1:]))
-    for key in path:
-        holder = holder[key]
-    holder[last] = data.draw(st.sampled_from([None, 1e400, -1, True, "", "\ud800", [], [1], {}]))
-    for record in records(damaged):
-        stored = type(record).model_validate_json(record.model_dump_json())
-        assert stored.model_dump() == record.model_dump()
-
-
 def test_envelope_round_trip_does_not_unescape_twice():
     originals = records(retweet(2, tweet(1, "&amp;amp;"))) + records(delete_notice(1))
     assert originals[0].text == "&amp;"
@@ -188,54 +159,45 @@ def test_envelope_round_trip_does_not_unescape_twice():
         assert records(envelope.write(record))[0].model_dump() == record.model_dump()
 
 
-@pytest.mark.parametrize(
-    "compress", [bytes, gzip.compress, bz2.compress, lzma.compress, zstd.compress]
-)
-def test_files_are_known_by_content(tmp_path, compress):
-    lines = '\ufeff{"id": "1", "text": "a"}\r\n\r\nbroken\n{"id": "2", "text": "b"}'
-    (path := tmp_path / "posts").write_bytes(compress(lines.encode()))
-    first, reject, second = read_files([path], "sheet")
-    assert (first.key, second.key) == ("sheet:1", "sheet:2")
-    assert (reject.source, reject.line) == (str(path), 3)
+@pytest.mark.parametrize("name", shapes.SHAPES)
+def test_every_shape_gives_the_whole_post(name):
+    (post,) = records(shapes.SHAPES[name])
+    assert (post.id, post.text, post.urls) == (shapes.ID, shapes.TEXT, (shapes.LINK,))
+    assert post.created_at == datetime.fromisoformat(shapes.TIME)
+    assert post.author in ("desk", shapes.DID)
+    assert (post.origin.format, post.cut) == (name.partition("/")[0], False)
+    assert post.record_id == ("9" if name.endswith(("retweet", "share")) else shapes.ID)
 
 
-def test_a_cut_off_file_yields_what_it_holds(tmp_path):
-    posts = jsonl(*({"id": str(number), "text": "a"} for number in range(5000)))
-    (path := tmp_path / "posts.gz").write_bytes(gzip.compress(posts.encode())[:-2000])
-    *read, reject = read_files([path], "plain")
-    assert len(read) > 3000
-    assert (reject.line, "cut off" in reject.reason) == (len(read) + 1, True)
+@pytest.mark.parametrize("name", ["Twitter v1.1/retweet", "X API v2/stream", "X web/timeline"])
+def test_the_authors_account(name):
+    joined = datetime(2015, 1, 5, tzinfo=UTC)
+    expected = Account(verified=True, friends=40, created_at=joined)
+    assert records(shapes.SHAPES[name])[0].account == expected
 
 
-def test_a_line_past_the_limit_costs_only_itself(tmp_path):
-    path = tmp_path / "posts"
-    path.write_text("x" * (LARGEST_MESSAGE + 5000) + "\n" + jsonl({"id": "1", "text": "a"}))
-    assert [type(record) for record in read_files([path], "plain")] == [Reject, Post]
-
-
-def test_folders(tmp_path):
-    for name in ("b/2.jsonl", "a.jsonl", ".hidden", ".git/config"):
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).touch()
-    assert find_files([tmp_path]) == [tmp_path / "a.jsonl", tmp_path / "b/2.jsonl"]
-    with pytest.raises(StopError, match="no such file"):
-        find_files([tmp_path / "c"])
+def test_quotes_and_counts():
+    (post,) = records(tweet(1, "a", quoted_status_id_str="5", retweet_count="100+", reply_count=2))
+    assert (post.quote_of, post.reposts, post.replies) == ("5", 100, 2)
+    embed = {"record": {"record": {"uri": "at://did:plc:x/app.bsky.feed.post/3k"}}}
+    assert records(skeet(1, "a", embed=embed))[0].quote_of == "3k"
 
 
 @pytest.mark.parametrize(
-    ("name", "posts", "deletions", "rejects"),
+    ("target", "created_at", "account", "post"),
     [
-        ("bulk", 18_225, 56_633, 0),
-        ("v1_stream", 131, 0, 1),
-        ("v1_rest/checkthat2020-dev_v2.json", 141, 0, 0),
-        ("v2_stream", 7, 0, 1),
-        ("v2_pages", 200, 0, 0),
-        ("v2_flat", 100, 0, 0),
-        ("v2_edits", 3, 0, 0),
-        ("bluesky/jetstream-v1-2026-07.jsonl", 17, 1, 0),
-        ("mastodon", 48, 0, 0),
+        ("14826808", "2009-04-09T10:00:00+00:00", True, False),
+        ("14826808", "2007-03-28T10:00:00.000Z", False, True),
+        (BIG_ID, "2019-07-03T06:29:00.123Z", True, True),
     ],
 )
-def test_real_files(real_data, name, posts, deletions, rejects):
-    found = Counter(map(type, read_files(find_files([real_data / "posts" / name]), "plain")))
-    assert (found[Post], found[Deletion], found[Reject]) == (posts, deletions, rejects)
+def test_a_compliance_row_never_deletes_the_wrong_kind(target, created_at, account, post):
+    row = {"id": target, "action": "delete", "created_at": created_at, "reason": "deleted"}
+    (deletion,) = records(row)
+    assert (deletion.account, deletion.or_post or not deletion.account) == (account, post)
+    assert records(row | {"reason": "scrub_geo"}) == []
+
+
+def test_a_message_may_be_a_list():
+    good, bad = records([{"id": "1", "text": "a"}, 5])
+    assert (good.text, bad.reason) == ("a", "post 2: not a JSON object")

@@ -5,8 +5,10 @@ import pytest
 
 from monitor.detect.findings import Finding
 from monitor.errors import RetryError, StopError
+from monitor.filters import Filters
 from monitor.loop import Loop
 from monitor.records import Post
+from monitor.settings import Settings
 from monitor.workers import Job
 
 
@@ -55,7 +57,7 @@ class Script:
 
 def test_each_batch_is_written_then_committed_in_reading_order():
     script = Script(8)
-    assert Loop(script, script, script.write).run().analysed == 8
+    assert Loop(script, script, script.write, Filters(Settings())).run().analysed == 8
     expected = [(kind, number) for number in range(1, 9) for kind in ("write", "commit")]
     assert script.only("write", "commit") == expected
     assert script.events.index(("write", 1)) < script.events.index(("read", 4))  # bounded
@@ -63,7 +65,7 @@ def test_each_batch_is_written_then_committed_in_reading_order():
 
 def test_an_outage_is_waited_out_while_the_source_is_kept_alive():
     script = Script(1, [RetryError("away")])
-    Loop(script, script, script.write).run()
+    Loop(script, script, script.write, Filters(Settings())).run()
     assert script.only("hold", "write", "commit")[-3:] == [
         ("hold", None),
         ("write", 1),
@@ -74,12 +76,12 @@ def test_an_outage_is_waited_out_while_the_source_is_kept_alive():
 def test_any_other_failure_commits_nothing():
     script = Script(5, [StopError("wrong password")])
     with pytest.raises(StopError):
-        Loop(script, script, script.write).run()
+        Loop(script, script, script.write, Filters(Settings())).run()
     assert script.only("commit") == []
 
 
 def test_stopping_finishes_what_was_read():
     script = Script(1000)
-    loop = Loop(script, script, script.write)
+    loop = Loop(script, script, script.write, Filters(Settings()))
     loop.run(lambda _: loop.stopping.set())
     assert len(script.only("read")) == len(script.only("commit")) < 10

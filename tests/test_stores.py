@@ -16,13 +16,16 @@ from monitor.batch import Batch
 from monitor.detect.findings import Claim, Finding
 from monitor.detect.manifest import Manifest
 from monitor.errors import RetryError, StopError
-from monitor.records import Deletion, Post, Reject, Repost
+from monitor.filters import Filters
+from monitor.records import Account, Deletion, Post, Reject, Repost
 from monitor.settings import Settings
 from monitor.stores import Counts
 from monitor.stores.elastic import ElasticStore
 from monitor.stores.rows import merge, rows_of
 from monitor.stores.search import search
 from monitor.stores.sqlite import SqliteStore
+
+FILTERS = Filters(Settings(since="2001-01-01"))
 
 
 def model(year):
@@ -32,7 +35,7 @@ def model(year):
 
 
 def post(post_id, text, **fields):
-    return Post(namespace="twitter", id=post_id, text=text, **fields)
+    return Post(namespace="twitter", id=post_id, text=text, **{"language": "en"} | fields)
 
 
 def deletion(post_id, **fields):
@@ -46,7 +49,7 @@ def batch(*records, year=2020, most=9):
         parts = [part for part in text.split("|") if part != "chatter"][:most]
         claims = tuple(Claim(part, ((0, len(part)),), 0.9, len(part) / 100) for part in parts)
         findings[text] = Finding(0.9, 0.5, claims)
-    return Batch(list(records), findings, model(year))
+    return Batch([*map(FILTERS.mark, records)], findings, model(year))
 
 
 def write(store, *records, **options):
@@ -82,6 +85,34 @@ def store(opener, name):
 def test_an_empty_store(store):
     assert store.counts() == Counts(0, 0, 0, 0)
     assert texts(store) == texts(store, "tax") == []
+
+
+def test_places_are_kept(store):
+    store.save_places({"a": 1, "b": 2**62})
+    store.save_places({"a": 5})
+    assert store.places(["a", "b", "c"]) == {"a": 5, "b": 2**62}
+
+
+def test_a_filtered_post_is_not_stored_and_takes_down_only_an_older_edit(store):
+    old = {"created_at": datetime(2000, 1, 1, tzinfo=UTC)}
+    write(store, post("1", "Taxes rose"), post("2", "Wages fell"))
+    write(store, post("1", "Taxes rose", **old), post("3", "Rents rose", **old), year=2021)
+    write(store, post("4", "Wages held", first_id="2", **old))
+    assert (texts(store), store.counts().posts) == (["Taxes rose"], 2)
+
+
+def test_a_claim_keeps_its_links_and_its_authors_account(store):
+    facts = {"urls": ("https://a.example/b",), "quote_of": "7", "account": Account(friends=3)}
+    write(store, post("1", "Taxes rose", **facts))
+    write(store, post("1", "Taxes rose"))
+    (claim,) = store.matching([])
+    assert facts.items() <= vars(claim).items()
+
+
+def test_an_id_that_may_be_a_posts_or_an_accounts(store):
+    write(store, post("1", "Taxes rose"), post("2", "Wages fell", author_id="3"), post("4", "Up"))
+    write(store, *(deletion(each, account=True, or_post=True) for each in "13"))
+    assert texts(store) == ["Up"]
 
 
 def test_writing_again_changes_nothing(store):

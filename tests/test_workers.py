@@ -7,9 +7,11 @@ import pytest
 from monitor.detect.findings import Finding
 from monitor.detect.manifest import find_model
 from monitor.errors import StopError
+from monitor.filters import Filters
 from monitor.formats import decode
 from monitor.loop import Loop
 from monitor.records import Reject
+from monitor.settings import Settings
 from monitor.sources.threaded import ThreadedSource
 from monitor.workers import Workers
 from tests.helpers import CHATTER, CLAIM, jsonl
@@ -40,7 +42,9 @@ def test_a_post_that_takes_workers_down_is_isolated_and_rejected(poison):
     records = (record for at, line in enumerate(lines, 1) for record in decode(line, "dump", at))
     batches = []
     with closing(Workers(find_model("compact"), 1, 2, fragile)) as workers:
-        ledger = Loop(ThreadedSource(records), workers, lambda batch: batch).run(batches.append)
+        ledger = Loop(
+            ThreadedSource(records), workers, lambda batch: batch, Filters(Settings())
+        ).run(batches.append)
     assert (ledger.analysed, ledger.rejected) == (2, 1)
     (reject,) = (each for batch in batches for each in batch.records if isinstance(each, Reject))
     assert (reject.source, reject.line) == ("dump", 2)

@@ -11,7 +11,7 @@ from monitor.cli.running import make_app, run_app
 
 app = make_app("Find factual claims in social media posts, and rank them for fact-checkers.")
 for command in (
-    *(files.detect, files.replay, queries.search, queries.status),
+    *(files.detect, files.replay, files.inspect, queries.search, queries.status),
     *(daemons.watch, files.publish, daemons.collect, daemons.run),
     *(upkeep.check, upkeep.setup, upkeep.prune),
 ):

@@ -1,70 +1,89 @@
 """The commands that read files."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
 
 from monitor.cli import options as o
 from monitor.errors import StopError
 
 if TYPE_CHECKING:
-    from monitor.batch import Ledger
+    from monitor.settings import Settings
+    from monitor.sources.files import Files
 
 
-def detect(
-    files: o.Files, model: o.Model = None, workers: o.Workers = None, config: o.Config = None
-) -> None:
+@o.with_settings(*o.ANALYSIS, *o.FILTERS, *o.READING)
+def detect(settings: "Settings", paths: o.Paths) -> None:
     """Print one JSON line for each post, and store nothing."""
     from monitor import commands
     from monitor.cli.output import print_results
 
-    settings = o.load(config, model=model, workers=workers)
-    _fail_if_all_rejected(commands.detect(settings, files, print_results))
+    with _reading(paths, settings) as files:
+        commands.detect(settings, files, print_results)
 
 
+@o.with_settings(*o.STORE, *o.ANALYSIS, *o.FILTERS, *o.READING)
 def replay(
-    files: o.Files,
+    settings: "Settings",
+    paths: o.Paths,
     as_json: o.Json = False,
-    db: o.Db = None,
-    elasticsearch: o.Elasticsearch = None,
-    index: o.Index = None,
-    model: o.Model = None,
-    workers: o.Workers = None,
-    source: o.Source = None,
-    config: o.Config = None,
+    again: Annotated[bool, Option("--again", help="Read finished files too.")] = False,
 ) -> None:
-    """Run files or folders into the store."""
+    """Run files or folders into the store. The same command goes on where it stopped."""
     from monitor import commands
-    from monitor.cli import output
+    from monitor.cli.output import print_ledger
+    from monitor.cli.progress import showing_progress
 
-    store = {"db": db, "elasticsearch": elasticsearch, "index": index}
-    settings = o.load(config, **store, model=model, workers=workers, source=source)
-    with output.progress() as report:
-        ledger = commands.replay(settings, files, report)
-    output.print_ledger(ledger, as_json=as_json)
-    _fail_if_all_rejected(ledger)
+    with _reading(paths, settings) as files:
+        with showing_progress(files) as progress:
+            ledger = commands.replay(settings, files, progress, again=again)
+        print_ledger(ledger, as_json=as_json)
 
 
-def publish(
-    files: o.Files,
-    brokers: o.Brokers = None,
-    topic: o.Topic = None,
-    source: o.Source = None,
-    config: o.Config = None,
-) -> None:
+@o.with_settings(*o.FILTERS, *o.READING)
+def inspect(settings: "Settings", paths: o.Paths, as_json: o.Json = False) -> None:
+    """Report what files hold: formats, counts, dates, cut texts and broken lines."""
+    from monitor import commands
+    from monitor.cli.output import print_survey
+    from monitor.cli.progress import showing_progress
+
+    with _reading(paths, settings) as files:
+        with showing_progress(files) as progress:
+            survey = commands.inspect(settings, files, progress)
+        counts = {"files": len(files.paths), "without_posts": files.notes.without_posts}
+        print_survey(survey.totals() | counts, as_json=as_json)
+
+
+@o.with_settings("brokers", "topic", *o.READING)
+def publish(settings: "Settings", paths: o.Paths) -> None:
     """Send files' posts and deletions to Kafka."""
     from monitor import commands
+    from monitor.cli.progress import showing_progress
 
-    settings = o.load(config, brokers=brokers, topic=topic, source=source)
-    ledger = commands.publish(settings, files)
-    print(
-        f"{ledger.posts:,} posts and {ledger.deletions:,} deletions sent to {settings.topic}, "
-        f"{ledger.rejected:,} rejected"
-    )
-    _fail_if_all_rejected(ledger)
-
-
-def _fail_if_all_rejected(ledger: "Ledger") -> None:
-    if ledger.rejected and not ledger.posts and not ledger.deletions:
-        raise StopError(
-            "every line was rejected: expected JSON Lines from Twitter, Bluesky or Mastodon, "
-            'or of {"id": "1", "text": "..."}'
+    with _reading(paths, settings) as files:
+        with showing_progress(files) as progress:
+            ledger = commands.publish(settings, files, progress)
+        print(
+            f"{ledger.posts:,} posts and {ledger.deletions:,} deletions sent to {settings.topic}, "
+            f"{ledger.rejected:,} rejected"
         )
+
+
+@contextmanager
+def _reading(paths: list[Path], settings: "Settings") -> Iterator["Files"]:
+    """A file that cannot be read fails the command, once all the others are done."""
+    import structlog
+
+    from monitor.sources.files import Files
+
+    files = Files(paths, settings)
+    yield files
+    if files.notes.passed_over:
+        structlog.get_logger().info("passed over what is not data", files=files.notes.passed_over)
+    if failed := files.notes.unreadable:
+        others = f" (and {len(failed) - 1:,} more that cannot be read)" if failed[1:] else ""
+        line = f", line {failed[0].line}" if failed[0].line > 1 else ""
+        raise StopError(f"{failed[0].source}{line}: {failed[0].reason}{others}")

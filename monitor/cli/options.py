@@ -1,63 +1,93 @@
-"""Arguments and options that several commands take. None means that the flag was not given."""
+"""The flags that stand for settings, and how a command takes them."""
 
+import inspect
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
 if TYPE_CHECKING:
     from monitor.settings import Settings
 
-Files = Annotated[
+Command = Callable[..., None]
+Paths = Annotated[
     list[Path],
-    Argument(metavar="FILE...", help="JSON Lines, plain or compressed; folders; - for a pipe."),
-]
-Config = Annotated[Path | None, Option(metavar="FILE", help="A TOML file of settings.")]
-Db = Annotated[Path | None, Option(metavar="PATH", help="The SQLite store. Default: claimwatch.db")]
-Elasticsearch = Annotated[str | None, Option(metavar="URL", help="Store in Elasticsearch instead.")]
-Index = Annotated[
-    str | None, Option(metavar="NAME", help="How its indices' names begin. Default: claimwatch")
-]
-Model = Annotated[
-    str | None, Option(metavar="NAME", help="compact (the default), roberta, or a model folder.")
-]
-Workers = Annotated[int | None, Option(metavar="N", help="Worker processes.")]
-Source = Annotated[
-    str | None,
-    Option(metavar="NAME", help="Keeps these files' ids apart from others', for plain posts."),
-]
-Brokers = Annotated[str | None, Option(metavar="HOST:PORT", help="Kafka brokers, comma-separated.")]
-Topic = Annotated[str | None, Option(metavar="NAME", help="The Kafka topic. Default: posts")]
-Group = Annotated[
-    str | None, Option(metavar="NAME", help="The consumer group. Default: claimwatch")
+    Argument(
+        metavar="FILE...", help="Dumps, sheets or text, packed or not; folders; - for a pipe."
+    ),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
-MetricsPort = Annotated[
-    int | None, Option(metavar="PORT", help="Serve /metrics, /healthz and /readyz on loopback.")
-]
-MaxRejects = Annotated[
-    int | None,
-    Option(metavar="N", help="Stop after N rejects in a row; 0 never stops. Default: 1000"),
-]
 FeedName = Annotated[Literal["bluesky", "mastodon", "x"], Argument(help="The service to follow.")]
-Keywords = Annotated[
-    list[str] | None,
-    Option("--keyword", metavar="WORDS", help="Keep only posts with one of these. Repeatable."),
-]
-Languages = Annotated[
-    list[str] | None,
-    Option("--language", metavar="CODE", help="Languages to keep, or any. Default: en"),
-]
-Url = Annotated[str | None, Option("--url", metavar="URL", help="The service's address.")]
-State = Annotated[Path | None, Option(metavar="FILE", help="Where the feed's place is saved.")]
-MaxPosts = Annotated[
-    int | None,
-    Option("--max-posts", metavar="N", help="For X: the most posts, over all runs. Default: 1000"),
-]
+
+# Each setting's type, the word for its value, its help, and its flag if that is not its name.
+_FLAGS: dict[str, tuple[Any, ...]] = {
+    "config": (Path, "FILE", "A TOML file of settings."),
+    "db": (Path, "PATH", "The SQLite store. Default: claimwatch.db"),
+    "elasticsearch": (str, "URL", "Store in Elasticsearch instead."),
+    "index": (str, "NAME", "How its indices' names begin. Default: claimwatch"),
+    "kibana": (str, "URL", "Also import the dashboard into this Kibana."),
+    "model": (str, "NAME", "compact (the default), roberta, or a model folder."),
+    "workers": (int, "N", "Worker processes."),
+    "brokers": (str, "HOST:PORT", "Kafka brokers, comma-separated."),
+    "topic": (str, "NAME", "The Kafka topic. Default: posts"),
+    "group": (str, "NAME", "The consumer group. Default: claimwatch"),
+    "metrics_port": (int, "PORT", "Serve /metrics, /healthz and /readyz on loopback."),
+    "max_rejects": (int, "N", "Stop after N rejects in a row; 0 never stops. Default: 1000"),
+    "keywords": (list[str], "WORDS", "Only posts with one of these. Repeatable.", "--keyword"),
+    "languages": (list[str], "CODE", "Languages to take, or any. Default: en", "--language"),
+    "since": (str, "DATE", "Only posts from this date on, such as 2026-01-31 (UTC)."),
+    "until": (str, "DATE", "Only posts before this date."),
+    "state": (Path, "FILE", "Where the feed's place is saved."),
+    "url": (str, "URL", "The service's address."),
+    "x_max_posts": (int, "N", "For X: the most posts, over all runs. Default: 1000", "--max-posts"),
+    "source": (str, "NAME", "Names the posts that have no platform, to keep their ids apart."),
+    "encoding": (str, "NAME", "Of sheets and text, such as cp1252 or utf-16. Default: utf-8"),
+    "date_order": (str, "dmy|mdy", "How to read a sheet's 01/02/2026."),
+    **{
+        f"{field}_column": (str, "NAME", f"A sheet's column for the {field}, by name or number.")
+        for field in ("text", "id", "author", "date", "language", "url")
+    },
+}
+STORE = ("db", "elasticsearch", "index")
+ANALYSIS = ("model", "workers")
+FILTERS = ("keywords", "languages", "since", "until")
+READING = ("source", "encoding", "date_order", *(name for name in _FLAGS if "_column" in name))
+FEED = ("keywords", "languages", "url", "state", "x_max_posts")
 
 
-def load(config: Path | None, **flags: object) -> "Settings":
-    """The settings, with logging set up as they say."""
+def with_settings(*names: str) -> Callable[[Command], Command]:
+    """Gives a command these flags and --config, and calls it with the settings that result."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(**arguments: Any) -> None:
+            flags = {name: arguments.pop(name) for name in (*names, "config")}
+            if "url" in flags:
+                flags[f"{arguments['feed']}_url"] = flags.pop("url")
+            command(_load(**flags), **arguments)
+
+        _, *own = inspect.signature(command).parameters.values()
+        parameters = [*own, *map(_parameter, (*names, "config"))]
+        vars(run)["__signature__"] = inspect.Signature(parameters)
+        run.__annotations__ = {each.name: each.annotation for each in parameters}
+        return run
+
+    return decorate
+
+
+def _parameter(name: str) -> inspect.Parameter:
+    kind, word, summary, *flag = _FLAGS[name]
+    option = Option(*(flag or [f"--{name.replace('_', '-')}"]), metavar=word, help=summary)
+    annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )
+
+
+def _load(config: Path | None, **flags: object) -> "Settings":
+    """The settings, with logging set up as they say. None is a flag that was not given."""
     from monitor.logs import configure_logs
     from monitor.settings import load_settings, warn_of_unknown_variables
 

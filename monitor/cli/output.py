@@ -5,8 +5,8 @@ import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from typing import Any
 
 from monitor.batch import Batch, Ledger
 from monitor.records import Post
@@ -79,13 +79,25 @@ def describe(ledger: Ledger) -> str:
     )
 
 
-@contextmanager
-def progress() -> Iterator[Callable[[Ledger], None]]:
-    """A line that keeps up with the ledger, where there is a terminal to show it."""
-    if not sys.stderr.isatty():
-        yield lambda _: None
+def print_survey(totals: dict[str, Any], *, as_json: bool) -> None:
+    if as_json:
+        print_json([totals])
         return
-    from rich.console import Console
+    listed, dates = totals["rejects"], [totals["first"], totals["last"]]
+    rows = {
+        "files": f"{totals['files']:,}, of which {len(totals['without_posts']):,} hold no posts",
+        "formats": _counted(totals["formats"]),
+        "posts": f"{totals['posts']:,}, of which {totals['reposts']:,} are reposts",
+        "dates": f"{' to '.join(filter(None, dates)) or 'none'}; {totals['undated']:,} undated",
+        "languages": _counted(dict(list(totals["languages"].items())[:10])),
+        "to be skipped": _counted(totals["skipped"]),
+        "cut texts": f"{totals['cut']:,}",
+        "deletions": f"{totals['deletions']:,}",
+        "rejected": f"{totals['rejected']:,}" + ", the first:" * (totals["rejected"] > len(listed)),
+    }
+    print_lines(f"{name:<15}{value}" for name, value in rows.items())
+    print_lines("  {source}:{line}: {reason}".format(**reject) for reject in listed)
 
-    with Console(stderr=True).status("Starting") as status:
-        yield lambda ledger: status.update(describe(ledger))
+
+def _counted(counts: dict[str, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts.items()) or "none"

@@ -1,30 +1,30 @@
 """The commands that read the store."""
 
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from monitor.cli import options as o
 
+if TYPE_CHECKING:
+    from monitor.settings import Settings
 
+
+@o.with_settings(*o.STORE)
 def search(
+    settings: "Settings",
     query: Annotated[
         list[str] | None, Argument(metavar="[QUERY]", help="Words that a claim must all hold.")
     ] = None,
     as_json: o.Json = False,
     limit: Annotated[int, Option(min=1, metavar="N", help="The most claims to show.")] = 20,
-    db: o.Db = None,
-    elasticsearch: o.Elasticsearch = None,
-    index: o.Index = None,
-    config: o.Config = None,
 ) -> None:
     """Show stored claims, the most check-worthy first."""
     from monitor.cli import output
     from monitor.commands import open_store
     from monitor.stores.search import search as search_store
 
-    settings = o.load(config, db=db, elasticsearch=elasticsearch, index=index)
     with open_store(settings, create=False) as store:
         hits = search_store(store, " ".join(query or ()), limit)
     if as_json:
@@ -35,18 +35,15 @@ def search(
         print("No claims found.", file=sys.stderr)
 
 
+@o.with_settings(*o.STORE)
 def status(
+    settings: "Settings",
     as_json: o.Json = False,
-    db: o.Db = None,
-    elasticsearch: o.Elasticsearch = None,
-    index: o.Index = None,
-    config: o.Config = None,
 ) -> None:
     """Count the store's posts, claims and rejects."""
     from monitor.cli.output import print_json
     from monitor.commands import open_store
 
-    settings = o.load(config, db=db, elasticsearch=elasticsearch, index=index)
     with open_store(settings, create=False) as store:
         counts = vars(store.counts())
     if as_json:

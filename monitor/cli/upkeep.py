@@ -2,7 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
@@ -10,46 +10,33 @@ from monitor.cli import options as o
 from monitor.cli.running import make_app
 from monitor.errors import StopError
 
+if TYPE_CHECKING:
+    from monitor.settings import Settings
+
 rejects = make_app("List the records that were rejected, or try them again.")
 
 
-def check(
-    brokers: o.Brokers = None,
-    topic: o.Topic = None,
-    db: o.Db = None,
-    elasticsearch: o.Elasticsearch = None,
-    index: o.Index = None,
-    model: o.Model = None,
-    config: o.Config = None,
-) -> None:
+@o.with_settings("brokers", "topic", *o.STORE, "model")
+def check(settings: "Settings") -> None:
     """Try the settings, the model and each server, and say what to fix."""
-    flags = dict(locals())
     from monitor.checks import run_checks
     from monitor.cli.output import print_lines
 
     failed = False
-    for part, passed, message in run_checks(o.load(**flags)):
+    for part, passed, message in run_checks(settings):
         print_lines([f"{'ok' if passed else 'FAILED':<8}{part:<10}{message}"])
         failed |= not passed
     raise Exit(int(failed))
 
 
-def setup(
-    elasticsearch: o.Elasticsearch = None,
-    kibana: Annotated[
-        str | None, Option(metavar="URL", help="Also import the dashboard into this Kibana.")
-    ] = None,
-    index: o.Index = None,
-    config: o.Config = None,
-) -> None:
+@o.with_settings("elasticsearch", "kibana", "index")
+def setup(settings: "Settings") -> None:
     """Install the index templates and indices, and Kibana's dashboard. Safe to repeat."""
-    flags = dict(locals())
     from contextlib import closing
 
     from monitor.kibana import import_objects
     from monitor.stores.elastic import ElasticStore
 
-    settings = o.load(**flags)
     if not settings.elasticsearch:
         raise StopError("SQLite needs no setup: give --elasticsearch URL")
     with closing(ElasticStore(settings, create=True)) as store:
@@ -61,19 +48,17 @@ def setup(
         print("Give --kibana URL to import the dashboard too")
 
 
+@o.with_settings(*o.STORE)
 def prune(
+    settings: "Settings",
     before: Annotated[
         str, Option(metavar="DATE", help="Such as 2026-01-31 (UTC), or 90d for 90 days ago.")
     ],
-    db: o.Db = None,
-    elasticsearch: o.Elasticsearch = None,
-    index: o.Index = None,
-    config: o.Config = None,
 ) -> None:
     """Remove the posts from before a date, with their claims."""
     from monitor.commands import open_store
 
-    settings, date = o.load(config, db=db, elasticsearch=elasticsearch, index=index), _date(before)
+    date = _date(before)
     with open_store(settings, create=False) as store:
         store.refresh()
         removed = store.prune(date)
@@ -82,28 +67,22 @@ def prune(
 
 
 def _date(text: str) -> datetime:
+    from monitor.formats.dates import parse_time
+
     if days := re.fullmatch(r"(\d{1,5}) ?d(ays?)?", text.strip().lower()):
         return datetime.now(UTC) - timedelta(int(days[1]))
-    try:
-        date = datetime.fromisoformat(text.strip().replace("/", "-"))
-    except ValueError as error:
-        raise StopError(f"--before {text!r} is not a date: write YYYY-MM-DD, or 90d") from error
-    return date.replace(tzinfo=date.tzinfo or UTC)
+    if not (date := parse_time(text, None)):
+        raise StopError(f"--before {text!r} is not a date: write YYYY-MM-DD, or 90d")
+    return date
 
 
 @rejects.command("list")
-def list_rejects(
-    as_json: o.Json = False,
-    db: o.Db = None,
-    elasticsearch: o.Elasticsearch = None,
-    index: o.Index = None,
-    config: o.Config = None,
-) -> None:
+@o.with_settings(*o.STORE)
+def list_rejects(settings: "Settings", as_json: o.Json = False) -> None:
     """Show each reject's place and reason."""
     from monitor.cli import output
     from monitor.commands import open_store
 
-    settings = o.load(config, db=db, elasticsearch=elasticsearch, index=index)
     with open_store(settings, create=False) as store:
         if as_json:
             output.print_json(reject.model_dump() for reject in store.rejects())
@@ -112,20 +91,10 @@ def list_rejects(
 
 
 @rejects.command()
-def retry(
-    as_json: o.Json = False,
-    brokers: o.Brokers = None,
-    db: o.Db = None,
-    elasticsearch: o.Elasticsearch = None,
-    index: o.Index = None,
-    model: o.Model = None,
-    workers: o.Workers = None,
-    config: o.Config = None,
-) -> None:
+@o.with_settings("brokers", *o.STORE, *o.ANALYSIS, *o.FILTERS, *o.READING)
+def retry(settings: "Settings", as_json: o.Json = False) -> None:
     """Read each reject again from its file or topic. Those that now work are stored and cleared."""
-    flags = dict(locals())
     from monitor.cli.output import print_ledger
     from monitor.retry import retry_rejects
 
-    del flags["as_json"]
-    print_ledger(retry_rejects(o.load(**flags)), as_json=as_json)
+    print_ledger(retry_rejects(settings), as_json=as_json)

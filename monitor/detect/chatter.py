@@ -22,6 +22,7 @@ _OPENING = regex.compile(
           | exclusive|now\ look|update|new|watch|reminder
         ) (?=\ ?[,:!|\u2026]|\ [-\u2013\u2014]|\.\.)
       | (?-i:BREAKING(?:\ NEWS)?|JUST\ IN) (?=\s\p{{Lu}}\p{{Ll}})
+      | (?-i:RT) (?=\ @\w+:)
       | \d{{1,2}}(?:[.)]|/\d{{0,2}}(?<!24/7)(?=\s\p{{Lu}}\p{{Ll}})) (?=\s)
     )"""
 )

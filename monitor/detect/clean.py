@@ -4,22 +4,13 @@ from dataclasses import dataclass
 
 import regex
 
+from monitor.detect.entities import EMOJI, HASHTAG, MENTION, URL
+
 Span = tuple[int, int]
 
-_URL = (
-    r"https?://t\.co/[A-Za-z0-9]+"
-    r"|(?i:https?://|\bwww\.|\bpic\.twitter\.com/)\S*[^\s.,;:!?)\]\"'\u201d\u2019]"
-)
-_EMOJI = (
-    r"[\p{Extended_Pictographic}\p{Regional_Indicator}\p{Emoji_Modifier}]"
-    r"[\u200d\ufe0e\ufe0f\U000e0020-\U000e007f]*"
-)
-_NOISE = regex.compile(f"{_URL}|{_EMOJI}")
-_TAG = regex.compile(r"(?<![\w&])(?:@\w+|#(?=\d*[^\W\d])\w+)")
-# "#1" is a rank and "C#" a name, so those keep their sign.
-_SILENT = regex.compile(
-    r"(?<![\w&])#(?=\d*[^\W\d])|[\u00ad\u200b\u2060\u2066-\u2069\u20e3\ufe0f\ufeff]"
-)
+_NOISE = regex.compile(f"(?:{URL.pattern})|{EMOJI.pattern}")
+_TAG = regex.compile(f"{HASHTAG.pattern}|{MENTION.pattern}")
+_INVISIBLE = regex.compile(r"[\u00ad\u200b\u202a-\u202e\u2060\u2066-\u2069\u20e3\ufe0f\ufeff]")
 _REMOVED = "\0"
 _CHUNK = regex.compile(r"[^\s\x00-\x1f]+")
 
@@ -56,7 +47,7 @@ def clean(original: str) -> Cleaned:
     """
     masked = _NOISE.sub(lambda noise: _REMOVED * len(noise[0]), original)
     masked = masked[: _end_of_body(masked)]
-    silent = {sign.start() for sign in _SILENT.finditer(masked)}
+    silent = {sign.start() for signs in (HASHTAG, _INVISIBLE) for sign in signs.finditer(masked)}
     letters: list[str] = []
     origin: list[int] = []
     for chunk in _CHUNK.finditer(masked):

@@ -1,7 +1,6 @@
 """Follows a feed for good: reconnects with backoff, filters, and keeps its place in a file."""
 
 import json
-import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -15,8 +14,9 @@ from monitor.feeds import Feed
 from monitor.feeds.bluesky import Bluesky
 from monitor.feeds.mastodon import Mastodon
 from monitor.feeds.x import X
+from monitor.filters import Filters
 from monitor.formats import decode
-from monitor.records import Post, Record
+from monitor.records import Record
 from monitor.settings import Settings
 from monitor.sources import Position
 from monitor.sources.threaded import ThreadedSource
@@ -39,7 +39,7 @@ def open_feed(name: str, settings: Settings, state: Path) -> ThreadedSource:
     feed, position = _FEEDS[name](settings), _load(state)
     state.parent.mkdir(parents=True, exist_ok=True)
     save(position)  # a place that cannot be written shows now, not after the first posts
-    return ThreadedSource(follow(feed, position, _filter(settings)), save)
+    return ThreadedSource(follow(feed, position, Filters(settings).passed_on), save)
 
 
 def follow(
@@ -81,24 +81,6 @@ def backoff(kind: str, failures: int) -> float:
         return min(0.25 * failures, 16)
     first, longest = (60.0, 960.0) if kind == "rate" else (5.0, 320.0)
     return min(first * 2.0 ** min(failures - 1, 10), longest)
-
-
-def _filter(settings: Settings) -> Callable[[Record], Record | None]:
-    phrases = (r"\s+".join(map(re.escape, keyword.split())) for keyword in settings.keywords)
-    keywords = re.compile(rf"(?<!\w)(?:{'|'.join(phrases)})(?!\w)", re.IGNORECASE)
-
-    def keep(record: Record) -> Record | None:
-        if not isinstance(record, Post):
-            return record
-        language = record.declared_language
-        in_language = not language or not {language, "any"}.isdisjoint(settings.languages)
-        if in_language and (not settings.keywords or keywords.search(record.text)):
-            return record
-        # An edit that no longer matches must still take down the version that did.
-        is_edit = record.revision or record.first_id not in (None, record.id)
-        return record.model_copy(update={"text": ""}) if is_edit else None
-
-    return keep
 
 
 def _load(state: Path) -> Position:

@@ -2,69 +2,96 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
 from functools import partial
+from typing import NoReturn
 
-from pydantic import ValidationError
-
-from monitor.errors import RejectError, first_problem
-from monitor.formats import bluesky, envelope, mastodon, plain, twitter_v1, twitter_v2
-from monitor.formats.common import Reading
+from monitor.errors import RejectError
+from monitor.formats import (
+    bluesky,
+    envelope,
+    gnip,
+    mastodon,
+    plain,
+    snscrape,
+    twint,
+    twitter_v1,
+    twitter_v2,
+    x_archive,
+    x_compliance,
+    x_web,
+)
+from monitor.formats.common import MALFORMED, Reading, reason_for, to_record
+from monitor.formats.framing import DEEPEST, LARGEST_MESSAGE, is_too_deep
 from monitor.records import DEFAULT_NAMESPACE, Origin, Record
 
-LARGEST_MESSAGE = 16 * 2**20  # bytes; a page of 500 tweets is about 2 MB
-# What reading a field of the wrong shape can raise.
-_MALFORMED = (RejectError, ValueError, LookupError, TypeError, AttributeError, ArithmeticError)
-_PLATFORMS = (envelope.read, bluesky.read, mastodon.read, twitter_v1.read, twitter_v2.read)
+MOST_RECORDS = 100_000  # in one message
+UNKNOWN = 'not in a known format, nor a post with "id" and "text"'
+# A format that could take another's messages comes after it.
+_FORMATS = (
+    *(envelope, bluesky, mastodon, x_compliance, gnip, snscrape, twint, x_archive, x_web),
+    *(twitter_v1, twitter_v2),
+)
+# Where an API's reply, or a script's own file, keeps its list of posts.
+_LISTS = ("statuses", "results", "tweets", "posts", "feed", "records", "orderedItems")
 
 
 def decode(
     message: bytes, source: str, line: int, namespace: str = DEFAULT_NAMESPACE
 ) -> list[Record]:
-    """The records in one line or Kafka message. Whatever is wrong with it becomes a reject.
+    """The records in one JSON value or Kafka message. Whatever is wrong becomes a reject.
 
     `namespace` is for posts that name no platform.
     """
-    origin = Origin(source, line, hashlib.sha256(message).hexdigest(), namespace)
+    place = partial(Origin, source, line, hashlib.sha256(message).hexdigest(), namespace)
     try:
-        readings = _readings(message, namespace)
-    except (*_MALFORMED, RecursionError) as error:
-        return [origin.reject(_reason(error))]
-    records: list[Record] = []
-    for number, reading in enumerate(readings, 1):
-        try:
-            records.append(reading().model_copy(update={"origin": origin}))
-        except _MALFORMED as error:
-            place = f"post {number}: " if len(readings) > 1 else ""
-            records.append(origin.reject(place + _reason(error)))
-    return records
+        found = list(_readings(_parse(message), namespace))
+        _check_count(len(found))
+    except MALFORMED as error:
+        return [place().reject(reason_for(error))]
+    return [
+        to_record(reading, place(name), f"post {number}: " if len(found) > 1 else "")
+        for number, (name, reading) in enumerate(found, 1)
+    ]
 
 
-def _readings(message: bytes, namespace: str) -> list[Reading]:
+def _parse(message: bytes) -> object:
     if len(message) > LARGEST_MESSAGE:
         raise RejectError(f"longer than the limit of {LARGEST_MESSAGE // 2**20} MiB")
-    parsed = json.loads(message.decode("utf-8-sig"), strict=False)
-    if not isinstance(parsed, dict):
-        raise RejectError("not a JSON object: expected JSON Lines, one object on each line")
-    smallest = partial(plain.read, namespace=namespace)
-    for read in (*_PLATFORMS, smallest):
-        if (readings := read(parsed)) is not None:
-            return readings
-    raise RejectError('not in a known format, nor a post with "id" and "text"')
+    if is_too_deep(message):
+        raise RejectError(f"nested deeper than the limit of {DEEPEST} levels")
+    return json.loads(message.decode("utf-8-sig"), strict=False)
 
 
-def _reason(error: Exception) -> str:
-    """Why a record was rejected, in words that quote none of it."""
-    match error:
-        case RejectError():
-            return str(error)
-        case ValidationError():
-            return first_problem(error)
-        case json.JSONDecodeError():
-            return f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}"
-        case UnicodeDecodeError():
-            return f"not UTF-8 at byte {error.start + 1}: save the file as UTF-8"
-        case RecursionError():
-            return "nested too deeply"
-        case KeyError():
-            return f"the field {error} is missing"
-    return "a field has the wrong type or an unreadable value"
+def _readings(value: object, namespace: str) -> Iterator[tuple[str, Reading]]:
+    """Each record's format and reading. One that fails costs only its own place in a list."""
+    if isinstance(value, list):
+        _check_count(len(value))
+        for item in value:
+            try:
+                yield from list(_readings(item, namespace))
+            except MALFORMED as error:
+                yield "", partial(_raise, error)
+        return
+    if not isinstance(value, dict):
+        raise RejectError("not a JSON object")
+    for module in _FORMATS:
+        if (readings := module.read(value)) is not None:
+            yield from ((module.NAME, reading) for reading in readings)
+            return
+    listed = [value[key] for key in _LISTS if isinstance(value.get(key), list)]
+    if listed and "text" not in value:
+        yield from _readings(listed[0], namespace)
+    elif "text" in value or "id" in value:
+        yield plain.NAME, partial(plain.post, value, namespace)
+    else:
+        raise RejectError(UNKNOWN)
+
+
+def _check_count(records: int) -> None:
+    if records > MOST_RECORDS:
+        raise RejectError(f"more than the limit of {MOST_RECORDS:,} records in one JSON object")
+
+
+def _raise(error: Exception) -> NoReturn:
+    raise error

@@ -1,53 +1,85 @@
-"""Bluesky's Jetstream, version 1."""
+"""Bluesky: events of Jetstream 1 and 2 and of Tap, and posts as the API and a repository give."""
 
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from monitor.errors import RejectError
-from monitor.formats.common import Json, Reading
-from monitor.records import Deletion, Post
+from monitor.formats.common import Json, Reading, as_text, count, dig
+from monitor.formats.dates import read_time
+from monitor.records import Account, Deletion, Post
 
+NAME = "Bluesky"
 POSTS = "app.bsky.feed.post"
 
 
 def read(message: Json) -> list[Reading] | None:
-    if "did" not in message or "time_us" not in message:
+    if "did" in message and "time_us" in message:
+        seen = datetime.fromtimestamp(message["time_us"] / 1e6, UTC)
+        return _event(message | (message.get("commit") or {}), seen)
+    if str(dig(message, "payload", "$type")).startswith("network.bsky.jetstream."):
+        return _event(message["payload"], read_time(message["payload"].get("time"), "time"))
+    if (kind := message.get("type")) in ("record", "identity") and dig(message, kind, "did"):
+        return _event({"account": message.get("identity")} | message[kind], None)
+    view = message["post"] if isinstance(message.get("post"), dict) else message
+    if not str(view.get("uri")).startswith("at://"):
         return None
-    did, commit = message["did"], message.get("commit") or {}
-    namespace = f"bluesky/{did}"
-    if (message.get("account") or {}).get("status") == "deleted":
-        return [lambda: Deletion(namespace=namespace, id=did, account=True)]
-    if commit.get("collection") != POSTS:  # likes, follows, and reposts, which have no text
+    return [lambda: _viewed(view)] if f"/{POSTS}/" in view["uri"] else []
+
+
+def _event(event: Json, seen: datetime | None) -> list[Reading]:
+    did, operation = event.get("did", ""), event.get("operation") or event.get("action")
+    if dig(event, "account", "status") == "deleted":
+        return [lambda: Deletion(namespace=f"bluesky/{did}", id=did, account=True)]
+    if event.get("collection") != POSTS:  # likes, follows, and reposts, which have no text
         return []
-    if commit["operation"] == "delete":
-        return [lambda: Deletion(namespace=namespace, id=commit["rkey"])]
-    return [lambda: _post(message, namespace)]
+    if operation == "delete":
+        return [lambda: Deletion(namespace=f"bluesky/{did}", id=event["rkey"])]
+    edit: Json = {"revision": event.get("rev")} if operation == "update" else {}
+    return [lambda: Post(**_fields(did, event["rkey"], event["record"], seen), **edit)]
 
 
-def _post(event: Json, namespace: str) -> Post:
-    commit = event["commit"]
-    record = commit["record"]
-    if not isinstance(record.get("text"), str):
-        raise RejectError("the post's text is missing or is not a string")
-    languages = record.get("langs") or [None]
-    english = (each for each in languages if each and each.lower().split("-")[0] == "en")
+def _viewed(view: Json) -> Post:
+    did, _, key = view["uri"].removeprefix("at://").split("/")
+    author, seen = view.get("author") or {}, _written(view.get("indexedAt"), None)
     return Post(
-        namespace=namespace,
-        id=commit["rkey"],
-        revision=commit["rev"] if commit["operation"] == "update" else "",
-        text=record["text"],
-        language=next(english, languages[0]),
-        author=event["did"],  # an event does not hold the handle
-        author_id=event["did"],
-        created_at=_time(record.get("createdAt"), event["time_us"]),
-        url=f"https://bsky.app/profile/{event['did']}/post/{commit['rkey']}",
+        **_fields(did, key, view.get("record") or view["value"], seen)
+        | {"author": author.get("handle") or did},
+        account=Account(
+            verified=(dig(author, "verification", "verifiedStatus") == "valid") if author else None,
+            created_at=_written(author.get("createdAt"), None),
+        ),
+        reposts=count(view.get("repostCount")),
+        likes=count(view.get("likeCount")),
+        replies=count(view.get("replyCount")),
+        quotes=count(view.get("quoteCount")),
     )
 
 
-def _time(claimed: object, microseconds: int) -> datetime:
-    """A client can write any date, so an unreadable or future one gives way to the event's."""
-    seen = datetime.fromtimestamp(microseconds / 1e6, UTC)
+def _fields(did: str, key: str, record: Json, seen: datetime | None) -> Json:
+    text, languages = as_text(record.get("text")), record.get("langs") or [None]
+    english = (each for each in languages if each and each.lower().split("-")[0] == "en")
+    features = (each for facet in record.get("facets") or () for each in facet.get("features", ()))
+    links = [*(each.get("uri") for each in features), dig(record, "embed", "external", "uri")]
+    embedded = dig(record, "embed", "record")
+    quoted = str(dig(embedded, "uri") or dig(embedded, "record", "uri"))
+    return {
+        "namespace": f"bluesky/{did}",
+        "id": key,
+        "text": text,
+        "cut": "bridgyOriginalText" in record and "[\u2026]" in text,  # bridged from a longer post
+        "language": next(english, languages[0]),
+        "author": did,  # an event does not hold the handle
+        "author_id": did,
+        "created_at": _written(record.get("createdAt"), seen),
+        "url": f"https://bsky.app/profile/{did}/post/{key}",
+        "urls": tuple(filter(None, links)),
+        "quote_of": quoted.partition(f"/{POSTS}/")[2] or None,
+    }
+
+
+def _written(claimed: object, seen: datetime | None) -> datetime | None:
+    """A client can write any date, so an unreadable or future one gives way to the server's."""
     with suppress(ValueError, OverflowError):
         written = datetime.fromisoformat(str(claimed))
-        return min(seen, written.replace(tzinfo=written.tzinfo or UTC).astimezone(UTC))
+        written = written.replace(tzinfo=written.tzinfo or UTC).astimezone(UTC)
+        return written if not seen or (written - seen).days < 1 else seen
     return seen

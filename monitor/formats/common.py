@@ -1,27 +1,69 @@
 """What the format modules share."""
 
 import html
+import json
 import re
 from collections.abc import Callable
 from typing import Any
 
-from monitor.errors import RejectError
-from monitor.records import Deletion, Post
+from pydantic import ValidationError
+
+from monitor.errors import RejectError, first_problem
+from monitor.records import Deletion, Origin, Post, Record
 
 Json = dict[str, Any]
 # A format gives one of these for each record in a message, so that a bad one spoils no other.
 Reading = Callable[[], Post | Deletion]
+# What reading a field of the wrong shape can raise.
+MALFORMED = (RejectError, ValueError, LookupError, TypeError, AttributeError, ArithmeticError)
 
 # Without its semicolon, "&copy" is more likely part of a link than an entity.
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,31});")
 
 
 def unescape(text: object) -> str:
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), as_text(text))
+
+
+def as_text(text: object) -> str:
     if not isinstance(text, str):
         raise RejectError("the post's text is missing or is not a string")
-    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    return text
 
 
-def tweet_url(author: object, post_id: object) -> str:
-    handle = author if isinstance(author, str) and re.fullmatch(r"\w+", author) else "i"
-    return f"https://x.com/{handle}/status/{post_id}"
+def dig(value: Any, *keys: str) -> Any:
+    """The value at a path of keys, or None if any step is missing."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def count(value: object) -> int:
+    """0 if it is unknown or unreadable: no post is rejected for its likes."""
+    if type(value) is int:
+        return max(value, 0)
+    found = re.fullmatch(r"(\d{1,18})(?:\.0|\+)?", str(value))  # early dumps say "100+"
+    return int(found[1]) if found else 0
+
+
+def to_record(reading: Reading, origin: Origin, place: str = "") -> Record:
+    try:
+        return reading().model_copy(update={"origin": origin})
+    except MALFORMED as error:
+        return origin.reject(place + reason_for(error))
+
+
+def reason_for(error: Exception) -> str:
+    """Why a record was rejected, in words that quote none of it."""
+    match error:
+        case RejectError():
+            return str(error)
+        case ValidationError():
+            return first_problem(error)
+        case json.JSONDecodeError():
+            return f"not valid JSON: {error.msg.removesuffix(' at')} at character {error.pos + 1}"
+        case UnicodeDecodeError():
+            return f"not UTF-8 at byte {error.start + 1}: save the file as UTF-8"
+        case KeyError():
+            return f"the field {error} is missing"
+    return "a field has the wrong type or an unreadable value"

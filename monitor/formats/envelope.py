@@ -4,6 +4,7 @@ from monitor.errors import RejectError
 from monitor.formats.common import Json, Reading
 from monitor.records import Deletion, Post
 
+NAME = "claimwatch envelope"
 FORMAT_VERSION = 1
 
 

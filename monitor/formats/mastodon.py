@@ -3,12 +3,14 @@
 from html.parser import HTMLParser
 from urllib.parse import urlsplit
 
-from monitor.formats.common import Json, Reading
-from monitor.records import Deletion, Post, Repost
+from monitor.formats.common import Json, Reading, count, dig
+from monitor.records import Account, Deletion, Post, Repost
+
+NAME = "Mastodon"
 
 
 def read(message: Json) -> list[Reading] | None:
-    """A status, or {"mastodon": HOST} with a "status" or the id of a "delete" from its stream."""
+    """A status, an item of an account's outbox, or {"mastodon": HOST} with a stream's event."""
     if host := message.get("mastodon"):
         if "delete" in message:
             return [lambda: Deletion(namespace=f"mastodon/{host}", id=message["delete"])]
@@ -16,47 +18,84 @@ def read(message: Json) -> list[Reading] | None:
     if "content" in message and isinstance(message.get("account"), dict):
         # A bare status does not say which server gave its id. Its own is the best stand-in.
         return [lambda: _post(message, urlsplit(message["uri"]).hostname)]
+    if message.get("type") in ("Create", "Announce") and "actor" in message:
+        # A boost has no text there, and a message with no public audience is private.
+        audience = str([message.get("to"), message.get("cc")])
+        is_public = dig(message, "object", "content") is not None and "#Public" in audience
+        return [lambda: _from_outbox(message["object"])] if is_public else []
     return None
 
 
 def _post(record: Json, host: str | None) -> Post:
     status, repost = record.get("reblog") or record, None
     if status is not record:
-        author_id, created_at = record["account"]["id"], record.get("created_at")
-        repost = Repost(id=record["id"], author_id=author_id, created_at=created_at)
-    parts = status.get("spoiler_text"), _Text(status["content"]).text.strip()
+        repost = Repost(
+            id=record["id"],
+            author=record["account"].get("acct"),
+            author_id=record["account"]["id"],
+            created_at=record.get("created_at"),
+        )
+    content, account = _Content(status["content"]), status["account"]
     return Post(
         namespace=f"mastodon/{host}",
         id=status["id"],
         revision=status.get("edited_at") or "",
-        text="\n\n".join(filter(None, parts)),
+        text="\n\n".join(filter(None, [status.get("spoiler_text"), content.text])),
         language=status.get("language"),
-        author=status["account"].get("acct"),
-        author_id=status["account"]["id"],
+        author=account.get("acct"),
+        author_id=account["id"],
+        account=Account(
+            friends=account.get("following_count") and count(account["following_count"]),
+            followers=account.get("followers_count") and count(account["followers_count"]),
+            created_at=account.get("created_at"),
+        ),
         created_at=status.get("created_at"),
         url=status.get("url") or status.get("uri"),
-        reposts=status.get("reblogs_count") or 0,
-        likes=status.get("favourites_count") or 0,
+        urls=tuple(content.links),
+        quote_of=dig(status, "quote", "quoted_status", "id"),
+        reposts=count(status.get("reblogs_count")),
+        likes=count(status.get("favourites_count")),
+        replies=count(status.get("replies_count")),
+        quotes=count(status.get("quotes_count")),
         repost=repost,
     )
 
 
-class _Text(HTMLParser):
-    """The text of a status. A link's spans, hidden ones too, add up to its whole address."""
+def _from_outbox(note: Json) -> Post:
+    author = note["attributedTo"].rpartition("/")[2]
+    status = {
+        "id": note["id"].rpartition("/")[2],
+        "content": note["content"],
+        "spoiler_text": note.get("summary"),
+        "language": next(iter(note.get("contentMap") or ()), None),
+        "account": {"id": author, "acct": author},
+        "created_at": note.get("published"),
+        "edited_at": note.get("updated"),
+        "url": note.get("url"),
+    }
+    return _post(status, urlsplit(note["id"]).hostname)
+
+
+class _Content(HTMLParser):
+    """A status's text and links. A link's spans, hidden ones too, add up to its whole address."""
 
     def __init__(self, content: str) -> None:
         super().__init__()
         self._parts: list[str] = []
-        self.feed(content)
+        self.links: list[str] = []
+        self.feed(content.replace("<![", "&lt;!["))  # which the parser would fail on
         self.close()
-        self.text = "".join(self._parts)
+        self.text = "".join(self._parts).strip()
 
     def handle_data(self, data: str) -> None:
         self._parts.append(data)
 
-    def handle_starttag(self, tag: str, _attributes: object) -> None:
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        attributes = dict(attrs)
         if tag == "br":
             self._parts.append("\n")
+        elif tag == "a" and "mention" not in (attributes.get("class") or ""):  # nor a hashtag
+            self.links.append(attributes.get("href") or "")
 
     def handle_endtag(self, tag: str) -> None:
         self._parts.append({"p": "\n\n", "li": "\n"}.get(tag, ""))

@@ -1,14 +1,13 @@
 """The smallest post, {"id": "1", "text": "..."}, with a few optional fields."""
 
-from monitor.formats.common import Json, Reading, unescape
+from monitor.formats.common import Json, unescape
+from monitor.formats.dates import read_time
 from monitor.records import Post
 
-
-def read(message: Json, namespace: str) -> list[Reading] | None:
-    return [lambda: _post(message, namespace)] if "text" in message or "id" in message else None
+NAME = "plain JSON"
 
 
-def _post(message: Json, namespace: str) -> Post:
+def post(message: Json, namespace: str) -> Post:
     author = message.get("author")
     return Post(
         namespace=namespace,
@@ -16,6 +15,6 @@ def _post(message: Json, namespace: str) -> Post:
         text=unescape(message.get("text")),
         language=message.get("lang") or message.get("language"),
         author=author.get("username") if isinstance(author, dict) else author,
-        created_at=message.get("created_at") or None,
+        created_at=read_time(message.get("created_at")),
         url=message.get("url"),
     )

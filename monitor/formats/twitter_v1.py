@@ -1,50 +1,72 @@
 """Twitter API v1.1: tweets of the stream and of the REST API, and the stream's notices."""
 
-from datetime import datetime
-from email.utils import parsedate_to_datetime
+from monitor.formats.common import Json, Reading, count, dig, unescape
+from monitor.formats.dates import read_time
+from monitor.formats.tweets import REPOST_PREFIX, TWITTER, expanded_urls, looks_cut, tweet_url
+from monitor.records import Account, Deletion, Post, Repost
 
-from monitor.errors import RejectError
-from monitor.formats.common import Json, Reading, tweet_url, unescape
-from monitor.records import Deletion, Post, Repost
-
+NAME = "Twitter v1.1"
 _TWEET_FIELDS = {"id_str", "full_text", "extended_tweet", "retweeted_status", "truncated"}
-_NOTICES = {"limit", "scrub_geo", "status_withheld", "user_withheld", "warning", "disconnect"}
+_NOTICES = {
+    *("limit", "scrub_geo", "status_withheld", "user_withheld", "warning", "disconnect"),
+    *("user_protect", "user_unprotect", "user_suspend", "user_unsuspend", "user_undelete"),
+}
 
 
 def read(message: Json) -> list[Reading] | None:
     if "text" not in message and "full_text" not in message:
         if "delete" in message:
-            return [lambda: Deletion(namespace="twitter", id=_id(message["delete"]["status"]))]
+            return [lambda: Deletion(namespace=TWITTER, id=_id(message["delete"]["status"]))]
         if account := message.get("user_delete"):
-            return [lambda: Deletion(namespace="twitter", id=_id(account), account=True)]
+            return [lambda: Deletion(namespace=TWITTER, id=_id(account), account=True)]
         return None if _NOTICES.isdisjoint(message) else []
     if _TWEET_FIELDS.isdisjoint(message) and not isinstance(message.get("user"), dict):
         return None
-    return [lambda: _post(message)]
+    return [lambda: post(message)]
 
 
-def _post(record: Json) -> Post:
+def post(record: Json) -> Post:
+    """Formats that descend from this one are put in its shape, and read here."""
     tweet = record.get("retweeted_status") or record
-    repost = None
-    if tweet is not record:
-        repost = Repost(id=_id(record), author_id=_author_id(record), created_at=_time(record))
-    whole = (tweet.get("extended_tweet") or {}).get("full_text") or tweet.get("full_text")
-    history = (tweet.get("edit_history") or {}).get("initial_tweet_id")
-    author = (tweet.get("user") or {}).get("screen_name")
+    extended = tweet.get("extended_tweet") or tweet
+    whole = extended.get("full_text") or tweet.get("full_text")
+    text = unescape(tweet.get("text") if whole is None else whole)
+    user = tweet.get("user") or {}
+    lost_its_original = tweet is record and REPOST_PREFIX.match(text)
     return Post(
-        namespace="twitter",
+        namespace=TWITTER,
         id=_id(tweet),
-        first_id=history,
-        text=unescape(tweet.get("text") if whole is None else whole),
-        cut=whole is None and bool(tweet.get("truncated")),
+        first_id=dig(tweet, "edit_history", "initial_tweet_id"),
+        text=text,
+        cut=(extended is tweet and tweet.get("truncated") in (True, "true"))
+        or bool(lost_its_original and looks_cut(text)),
         language=tweet.get("lang") or record.get("lang"),
-        author=author,
+        author=user.get("screen_name"),
         author_id=_author_id(tweet),
-        created_at=_time(tweet),
-        url=tweet_url(author, _id(tweet)),
-        reposts=_count(tweet.get("retweet_count")),
-        likes=_count(tweet.get("favorite_count")),
-        repost=repost,
+        account=Account(
+            verified=user.get("verified"),
+            friends=user.get("friends_count") and count(user["friends_count"]),
+            followers=user.get("followers_count") and count(user["followers_count"]),
+            created_at=read_time(user.get("created_at"), "user.created_at"),
+        ),
+        created_at=read_time(tweet.get("created_at")),
+        url=tweet_url(user.get("screen_name"), _id(tweet)),
+        urls=expanded_urls(dig(extended, "entities", "urls"), _id(tweet)),
+        quote_of=tweet.get("quoted_status_id_str") or dig(tweet, "quoted_status", "id_str"),
+        reposts=count(tweet.get("retweet_count")),
+        likes=count(tweet.get("favorite_count")),
+        replies=count(tweet.get("reply_count")),
+        quotes=count(tweet.get("quote_count")),
+        repost=None if tweet is record else _repost(record),
+    )
+
+
+def _repost(record: Json) -> Repost:
+    return Repost(
+        id=_id(record),
+        author=dig(record, "user", "screen_name"),
+        author_id=_author_id(record),
+        created_at=read_time(record.get("created_at")),
     )
 
 
@@ -55,22 +77,4 @@ def _id(record: Json) -> str:
 
 def _author_id(tweet: Json) -> str | None:
     user = tweet.get("user") or {}
-    return user.get("id_str") or user.get("id")
-
-
-def _time(tweet: Json) -> datetime | None:
-    written = tweet.get("created_at")
-    if not written:
-        return None
-    try:
-        if written[0].isdigit():
-            return datetime.fromisoformat(written)
-        # "Wed Jul 03 06:29:00 +0000 2019". Unlike strptime, this does not depend on the locale.
-        _, month, day, clock, zone, year = written.split()
-        return parsedate_to_datetime(f"{day} {month} {year} {clock} {zone}")
-    except ValueError as error:
-        raise RejectError("created_at: not a date in Twitter's form or in ISO 8601") from error
-
-
-def _count(value: object) -> int:
-    return max(int(str(value or 0).rstrip("+")), 0)  # early dumps say "100+"
+    return user.get("id_str") or user.get("id") or tweet.get("user_id_str")

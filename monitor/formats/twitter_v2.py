@@ -1,17 +1,24 @@
 """X API v2: stream events, pages of results, and tweets flattened by twarc."""
 
-import re
 from functools import partial
 from typing import Any
 
-from monitor.formats.common import Json, Reading, tweet_url, unescape
-from monitor.records import Deletion, Post, Repost
+from monitor.formats.common import Json, Reading, count, dig, unescape
+from monitor.formats.tweets import (
+    REPOST_PREFIX,
+    TWITTER,
+    expanded_urls,
+    looks_cut,
+    time_in_id,
+    tweet_url,
+)
+from monitor.records import Account, Post, Repost
 
+NAME = "X API v2"
 _TWEET_FIELDS = {
     *("author_id", "conversation_id", "public_metrics", "note_tweet", "note_post"),
     *("referenced_tweets", "referenced_posts", "edit_history_tweet_ids", "edit_history_post_ids"),
 }
-_REPOST_PREFIX = re.compile(r"RT @(\w+): ")
 
 
 def read(message: Json) -> list[Reading] | None:
@@ -21,56 +28,71 @@ def read(message: Json) -> list[Reading] | None:
     if not isinstance(data, dict | list):
         # An empty page, or word from the API that something could not be had.
         return [] if data is None and ("meta" in message or "errors" in message) else None
-    if isinstance(data, dict) and "delete" in data:
-        return [lambda: Deletion(namespace="twitter", id=_either(data["delete"], "tweet")["id"])]
-    if isinstance(data, dict) and (gone := data.get("user_delete")):
-        return [lambda: Deletion(namespace="twitter", id=gone["user"]["id"], account=True)]
     includes = message.get("includes") or {}
-    tweets = {tweet.get("id"): tweet for tweet in _either(includes, "tweets") or ()}
+    tweets = {tweet.get("id"): tweet for tweet in either(includes, "tweets") or ()}
     users = {user.get("id"): user for user in includes.get("users") or ()}
     return [
         partial(_post, tweet, tweets, users)
         for tweet in (data if isinstance(data, list) else [data])
-        if not (isinstance(tweet, dict) and "tweet_count" in tweet)
+        if not (isinstance(tweet, dict) and {"tweet_count", "post_count"} & tweet.keys())
     ]
 
 
-def _either(record: Json, name: str) -> Any:
+def either(record: Json, name: str) -> Any:
     """X has renamed every "tweet" in a field's name to "post"."""
     return record.get(name) or record.get(name.replace("tweet", "post"))
 
 
 def _post(record: Json, tweets: dict[str, Json], users: dict[str, Json]) -> Post:
+    def user_of(tweet: Json) -> Json:
+        return tweet.get("author") or users.get(tweet.get("author_id", "")) or {}
+
     tweet, repost = record, None
-    for reference in _either(record, "referenced_tweets") or ():
-        if reference.get("type") in ("retweeted", "reposted"):
-            original = reference if "text" in reference else tweets.get(reference["id"])
-            tweet = original or _from_repost(record, reference["id"])
-            repost = Repost.model_validate(record)
-    text = (_either(tweet, "note_tweet") or {}).get("text") or tweet.get("text")
-    user = tweet.get("author") or users.get(tweet.get("author_id", "")) or {}
-    named = _REPOST_PREFIX.match(record.get("text", "")) if repost else None
+    if reference := _reference(record, "retweeted", "reposted"):
+        original = reference if "text" in reference else tweets.get(reference["id"])
+        tweet = original or _from_repost(record, reference["id"])
+        repost = Repost.model_validate(record | {"author": user_of(record).get("username")})
+    note = either(tweet, "note_tweet") or {}
+    text, user = unescape(note.get("text") or tweet.get("text")), user_of(tweet)
+    named = REPOST_PREFIX.match(record.get("text", "")) if repost else None
     author = user.get("username") or (named[1] if named else None)
     metrics = tweet.get("public_metrics") or {}
     return Post(
-        namespace="twitter",
+        namespace=TWITTER,
         id=tweet["id"],
-        first_id=(_either(tweet, "edit_history_tweet_ids") or [None])[0],
-        text=unescape(text),
-        cut=tweet.get("cut", False),
+        first_id=(either(tweet, "edit_history_tweet_ids") or [None])[0],
+        text=text,
+        cut=tweet.get("cut", False) or (not note and looks_cut(text)),
         language=tweet.get("lang") or record.get("lang"),
         author=author,
-        author_id=tweet.get("author_id"),
-        created_at=tweet.get("created_at"),
+        author_id=tweet.get("author_id") or user.get("id"),
+        account=Account(
+            verified=user.get("verified"),
+            friends=dig(user, "public_metrics", "following_count"),
+            followers=dig(user, "public_metrics", "followers_count"),
+            created_at=user.get("created_at"),
+        ),
+        created_at=tweet.get("created_at") or time_in_id(tweet["id"]),
         url=tweet_url(author, tweet["id"]),
-        reposts=_either(metrics, "retweet_count") or metrics.get("repost_count") or 0,
-        likes=metrics.get("like_count") or 0,
+        urls=expanded_urls(
+            dig(note, "entities", "urls") or dig(tweet, "entities", "urls"), tweet["id"]
+        ),
+        quote_of=_reference(tweet, "quoted").get("id"),
+        reposts=count(either(metrics, "retweet_count")),
+        likes=count(metrics.get("like_count")),
+        replies=count(metrics.get("reply_count")),
+        quotes=count(metrics.get("quote_count")),
         repost=repost,
     )
 
 
+def _reference(tweet: Json, *kinds: str) -> Json:
+    references = either(tweet, "referenced_tweets") or ()
+    return next((each for each in references if each.get("type") in kinds), {})
+
+
 def _from_repost(record: Json, original_id: str) -> Json:
     """As much of the original as a repost's own text tells."""
-    prefix = _REPOST_PREFIX.match(record["text"])
+    prefix = REPOST_PREFIX.match(record["text"])
     text = record["text"][prefix.end() if prefix else 0 :]
     return {"id": original_id, "text": text, "cut": text.endswith("\u2026")}

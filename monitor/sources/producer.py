@@ -8,7 +8,7 @@ from kafka.errors import RetriableError, TopicAlreadyExistsError
 
 from monitor.errors import RetryError
 from monitor.formats import envelope
-from monitor.records import Deletion, Post
+from monitor.records import Record, Reject
 from monitor.settings import Settings
 from monitor.sources.brokers import admin, connection, stopping_on_errors
 
@@ -26,13 +26,14 @@ class Publisher:
                 **connection(settings), acks="all", linger_ms=20, compression_type="lz4"
             )
 
-    def send(self, records: Iterable[Post | Deletion]) -> None:
-        """Returns once the brokers have them all. After a RetryError, send them again."""
+    def send(self, records: Iterable[Record]) -> None:
+        """Returns once the brokers have all but the rejects. After a RetryError, send again."""
         with stopping_on_errors(self._settings):
             try:
                 sent = [
                     self._producer.send(self._settings.topic, envelope.write(r), r.key.encode())
                     for r in records
+                    if not isinstance(r, Reject)
                 ]
                 self._producer.flush()
                 for result in sent:

@@ -1,7 +1,7 @@
 """Where results are kept. One contract, which tests/test_stores.py runs on every store."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
@@ -45,6 +45,12 @@ class Store(Protocol):
 
     def remove_rejects(self, rejects: Collection[Reject]) -> None:
         """Forget rejects that have been dealt with."""
+
+    def places(self, keys: Collection[str]) -> dict[str, int]:
+        """How far replays have read the files with these keys."""
+
+    def save_places(self, places: Mapping[str, int]) -> None:
+        """Note that all before these places is stored."""
 
     def prune(self, before: datetime) -> int:
         """Remove older posts and reposts, with their claims, and count them. Deletions stay."""

@@ -8,7 +8,7 @@ from functools import lru_cache
 import snowballstemmer
 
 from monitor.detect.clean import Span
-from monitor.records import Frozen
+from monitor.records import Account, Frozen
 from monitor.stores.rows import Row, short_hash
 
 _STEMMER = snowballstemmer.stemmer("english")
@@ -34,6 +34,9 @@ class ClaimRow(Frozen):
     created_at: datetime | None
     time: datetime | None
     url: str | None
+    urls: tuple[str, ...] = ()
+    quote_of: str | None = None
+    account: Account = Account()
     reposts: int
     likes: int
     model: str
@@ -64,6 +67,9 @@ def claims_of(row: Row) -> list[ClaimRow]:
             created_at=row.created_at,
             time=row.time,
             url=version.url,
+            urls=version.urls,
+            quote_of=version.quote_of,
+            account=version.account,
             reposts=row.reposts,
             likes=row.likes,
             model=row.model or "",

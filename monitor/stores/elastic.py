@@ -1,7 +1,7 @@
 """The Elasticsearch store, safe for several daemons at once."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
 from itertools import islice
 
@@ -24,7 +24,7 @@ class ElasticStore:
         self._cluster = Cluster(settings)
         self._client = self._cluster.client
         self._names = {table: f"{settings.index}-{table}" for table in PROPERTIES}
-        self._posts, self._claims, self._rejects = self._names.values()
+        self._posts, self._claims, self._rejects, self._places = self._names.values()
         with self._cluster.sorting_errors():
             for table, alias in self._names.items():
                 self._prepare(table, alias, create=create)
@@ -82,6 +82,16 @@ class ElasticStore:
 
     def remove_rejects(self, rejects: Collection[Reject]) -> None:
         self._must(_deletion(self._rejects, reject_key(reject)) for reject in rejects)
+
+    def places(self, keys: Collection[str]) -> dict[str, int]:
+        found = self._cluster.get(self._places, keys)
+        return {key: document["_source"]["place"] for key, document in found.items()}
+
+    def save_places(self, places: Mapping[str, int]) -> None:
+        self._must(
+            ({"index": {"_index": self._places, "_id": key}}, {"place": place})
+            for key, place in places.items()
+        )
 
     def prune(self, before: datetime) -> int:
         old, removed = {"range": {"time": {"lt": before.isoformat()}}}, 0
@@ -164,6 +174,8 @@ class ElasticStore:
                 raise StopError(f"the index {index} is not claimwatch's: choose another --index")
             if version > FORMAT_VERSION:
                 raise StopError(f"the index {index} is from a later release: upgrade claimwatch")
+            if create and PROPERTIES[table].keys() - described["mappings"]["properties"].keys():
+                self._client.indices.put_mapping(index=index, properties=PROPERTIES[table])
         if create and not found:
             index = f"{alias}-v{FORMAT_VERSION}"
             try:

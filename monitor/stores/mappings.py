@@ -20,7 +20,7 @@ PROPERTIES: dict[str, dict[str, Any]] = {
     },
     "claims": {
         **dict.fromkeys(("key", "post_key", "post_id", "platform", "author"), _KEYWORD),
-        **dict.fromkeys(("url", "model", "fingerprint"), _KEYWORD),
+        **dict.fromkeys(("url", "quote_of", "model", "fingerprint"), _KEYWORD),
         **dict.fromkeys(("score", "check_worthiness"), _SCORE),
         **dict.fromkeys(("reposts", "likes"), _LONG),
         "text": {**_TEXT, "fields": {"keyword": {**_KEYWORD, "ignore_above": 1024}}},
@@ -28,6 +28,15 @@ PROPERTIES: dict[str, dict[str, Any]] = {
         "terms": {**_TEXT, "analyzer": "whitespace"},
         "spans": {"type": "integer", "index": False, "doc_values": False},
         "cut": _BOOLEAN,
+        "urls": {**_KEYWORD, "ignore_above": 2000},
+        "account": {
+            "properties": {
+                "verified": _BOOLEAN,
+                "friends": _LONG,
+                "followers": _LONG,
+                "created_at": _DATE,
+            }
+        },
         **dict.fromkeys(("created_at", "time"), _DATE),
     },
     "rejects": {
@@ -35,6 +44,7 @@ PROPERTIES: dict[str, dict[str, Any]] = {
         "line": _LONG,
         "reason": _TEXT,
     },
+    "places": {"place": _LONG},
 }
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from monitor.batch import Batch
 from monitor.detect.findings import Claim
-from monitor.records import Deletion, Frozen, Post, Reject, account_key, make_key
+from monitor.records import Account, Deletion, Frozen, Post, Reject, account_key, make_key
 
 
 class Version(Frozen):
@@ -25,6 +25,10 @@ class Version(Frozen):
     claim_score: float | None
     check_worthiness: float | None
     claims: tuple[Claim, ...]
+    # These too are kept only with a claim.
+    urls: tuple[str, ...] = ()
+    quote_of: str | None = None
+    account: Account = Account()
 
 
 class Row(Frozen):
@@ -64,17 +68,19 @@ def merge(one: Row, other: Row) -> Row:
 
 
 def _rank(row: Row) -> tuple[object, ...]:
-    """The newer edit, the whole text, the later model, the fuller record, then any fixed order.
+    """The newer edit, the whole text, analysed, the later model, the fuller record, a fixed order.
 
     Scores are left out: they differ by rounding from run to run.
     """
     version = row.version
     edit = version and (len(version.post_id), version.post_id, version.revision, not version.cut)
+    analysed = version is not None and not version.skipped
     model = row.model_created.timestamp() if row.model_created else 0
-    facts = [row.kind, row.original, row.created_at, row.model]
+    facts: list[object] = [row.kind, row.original, row.created_at, row.model]
     if version:
         facts += [version.text_hash, version.author, version.url, version.language]
-    return edit or (), model, sum(fact is not None for fact in facts), list(map(str, facts))
+        facts += [version.urls or None, version.quote_of, *vars(version.account).values()]
+    return edit or (), analysed, model, sum(each is not None for each in facts), [*map(str, facts)]
 
 
 def combine(rows: Iterable[Row]) -> dict[str, Row]:
@@ -87,6 +93,10 @@ def combine(rows: Iterable[Row]) -> dict[str, Row]:
 def rows_of(record: Post | Deletion, batch: Batch) -> Iterator[Row]:
     if isinstance(record, Deletion):
         yield Row(key=record.key, kind="deleted")
+        if record.or_post:
+            yield Row(key=make_key(record.namespace, record.id), kind="deleted")
+        return
+    if record.skipped in ("date", "keyword") and not record.is_edit:  # the user does not want it
         return
     yield (row := _post_row(record, batch))
     if (own_key := make_key(record.namespace, record.id)) != record.key:
@@ -127,6 +137,7 @@ def _post_row(post: Post, batch: Batch) -> Row:
         claim_score=finding.claim_score if finding else None,
         check_worthiness=finding.check_worthiness if finding else None,
         claims=claims,
+        **{name: getattr(post, name) for name in ("urls", "quote_of", "account") if claims},
     )
     return Row(
         key=post.key,

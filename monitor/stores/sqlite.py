@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -48,6 +48,7 @@ END;
 CREATE TABLE IF NOT EXISTS rejects (
     key TEXT PRIMARY KEY, source TEXT NOT NULL, line INTEGER NOT NULL, document TEXT NOT NULL
 );
+CREATE TABLE IF NOT EXISTS places (key TEXT PRIMARY KEY, place INTEGER NOT NULL) WITHOUT ROWID;
 COMMIT;
 """
 
@@ -65,6 +66,9 @@ class SqliteStore:
                 self._db.execute("PRAGMA journal_mode = WAL")  # readers never wait for the writer
                 self._db.executescript(_SCHEMA)
         self._check_format()
+        if create and not [*self._query("SELECT 1 FROM sqlite_master WHERE name = 'places'")]:
+            with self._sorting_errors():
+                self._db.executescript(_SCHEMA)  # it only adds what is missing
 
     def write(self, batch: Batch) -> Batch:
         with self._transaction():
@@ -104,6 +108,13 @@ class SqliteStore:
         with self._transaction():
             keys = json.dumps([reject_key(reject) for reject in rejects])
             self._db.execute(f"DELETE FROM rejects WHERE key {_AMONG}", [keys])
+
+    def places(self, keys: Collection[str]) -> dict[str, int]:
+        return dict(self._query(f"SELECT * FROM places WHERE key {_AMONG}", json.dumps([*keys])))
+
+    def save_places(self, places: Mapping[str, int]) -> None:
+        with self._transaction():
+            self._db.executemany("INSERT OR REPLACE INTO places VALUES (?, ?)", places.items())
 
     def prune(self, before: datetime) -> int:
         removed = 0

@@ -1,0 +1,1 @@
+"""Posts from CSV and TSV as people save them, and from plain text."""

@@ -1,0 +1,37 @@
+"""A sheet's ids: as they were meant, or made from the content where they are missing or damaged."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+
+_DRESSING = re.compile(r"""(?:['x]|="|id:)(\d{6,})"?|(\d{1,15})\.0+""", re.IGNORECASE)
+_FLOAT = re.compile(r"\d(?:[.,]\d+)?e\+?\d+|\d{16,}[.,]0+", re.IGNORECASE)
+_KEPT_DIGITS = 15  # by a spreadsheet, which turns the others into zeros
+
+
+def content_key(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
+
+
+def undressed(cell: str) -> str:
+    """Without what people add to keep a spreadsheet from rounding it."""
+    found = _DRESSING.fullmatch(cell)
+    return found[1] or found[2] if found else cell
+
+
+def is_float(cell: str) -> bool:
+    return bool(_FLOAT.fullmatch(cell))
+
+
+def may_be_rounded(cell: str) -> bool:
+    """About one real id in a hundred ends in zeros too."""
+    return _is_long(cell) and not cell[_KEPT_DIGITS:].strip("0")
+
+
+def are_rounded(cells: Iterable[str]) -> bool:
+    long = [cell for cell in cells if _is_long(cell)]
+    return 2 * sum(map(may_be_rounded, long)) > max(len(long), 2)
+
+
+def _is_long(cell: str) -> bool:
+    return len(cell) > _KEPT_DIGITS and cell.isdecimal()
