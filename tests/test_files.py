@@ -191,7 +191,7 @@ def test_a_file_that_cannot_be_read_is_named_and_the_others_go_on(saved, name, c
 
 @pytest.mark.parametrize("content", ["", "\n\n", "[]", "id,text\n", '{"meta": {}}', zipped({})])
 def test_a_file_with_no_posts_says_so(saved, content):
-    files = Files([path := saved(content)], Settings())
+    files = Files([path := saved(content, "a.csv")], Settings())
     assert (list(files), files.notes.without_posts) == ([], [str(path)])
 
 

@@ -176,7 +176,12 @@ def test_twarcs_retweets_and_line_breaks(posts):
 
 
 def test_plain_text(posts):
-    texts = ["[Update] Fares rose 1,200%, she said", "Wages fell, too", "A post, a text"]
+    texts = ["[Update] Fares rose 1,200%, she said", "Wages fell, too", "Nice, post", "Bye"]
     found = posts("\r\n\r\n".join(texts), "posts.txt")
     assert [post.text for post in found] == texts
-    assert len({post.key for post in found}) == 3
+    assert len({post.key for post in found}) == 4
+
+
+@pytest.mark.parametrize("written", ["1200.0", "1,200", "1.200", "1 200", "1.2K", "1.20E+03"])
+def test_counts(posts, written):
+    assert posts(f"text;likes\na;{written}\n")[0].likes == 1200

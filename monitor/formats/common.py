@@ -19,6 +19,8 @@ MALFORMED = (RejectError, ValueError, LookupError, TypeError, AttributeError, Ar
 
 # Without its semicolon, "&copy" is more likely part of a link than an entity.
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,31});")
+_THOUSANDS = re.compile(r"[,.'\s](?=\d{3}\b)")
+_NUMBER = re.compile(r"(?i)(\d{1,12}(?:\.\d+)?(?:e\+?0?\d)?)([km]?)")
 
 
 def unescape(text: object) -> str:
@@ -42,8 +44,10 @@ def count(value: object) -> int:
     """0 if it is unknown or unreadable: no post is rejected for its likes."""
     if type(value) is int:
         return max(value, 0)
-    found = re.fullmatch(r"(\d{1,18})(?:\.0|\+)?", str(value))  # early dumps say "100+"
-    return int(found[1]) if found else 0
+    written = _THOUSANDS.sub("", str(value).strip()).rstrip("+")  # early dumps say "100+"
+    if not (found := _NUMBER.fullmatch(written)):
+        return 0
+    return round(float(found[1]) * {"k": 1e3, "m": 1e6}.get(found[2].lower(), 1))
 
 
 def to_record(reading: Reading, origin: Origin, place: str = "") -> Record:

@@ -12,8 +12,8 @@ from monitor.errors import UnreadableError
 from monitor.formats import decode
 from monitor.formats.framing import SCRIPT_PREFIX, json_messages
 from monitor.formats.sheets import cells
-from monitor.formats.sheets.header import Header, find_header, listed, widest_row
-from monitor.formats.sheets.sheet import SAMPLE, Sheet, line_record
+from monitor.formats.sheets.header import Header, find_header, listed, start_of, widest_row
+from monitor.formats.sheets.sheet import COLUMNS, SAMPLE, Sheet, line_record
 from monitor.formats.x_archive import POST_FILES, Archive
 from monitor.records import Origin, Post, Record
 from monitor.settings import Settings
@@ -43,10 +43,10 @@ class Contents:
             return self._json(stream)
         if stream.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise UnreadableError("it is in UTF-16: give --encoding utf-16")
-        if b"\0" in stream.head[:1024] or len(_BINARY.findall(stream.head[:1024])) > 8:
+        if len(_BINARY.findall(stream.head[:1024])) > len(stream.head[:1024]) / 100:
             raise UnreadableError("in no known format: it is not text")
-        start = re.sub("\r\n?", "\n", stream.head.decode("utf-8-sig", "replace"))
-        if header := find_header(start, self.settings.columns()):
+        start = start_of(stream.head)
+        if header := find_header(start, COLUMNS, self.settings.columns()):
             return self._sheet(stream, header)
         if _JSON_LINE.search(stream.head) or suffix(self.source).endswith(("json", "jsonl")):
             return self._json(stream)
@@ -80,9 +80,7 @@ class Contents:
             yield line, partial(records, message, line)
 
     def _sheet(self, stream: Stream, header: Header) -> Iterator[Unit]:
-        below = islice(cells.lines(stream.for_records()), header.line, None)
-        # With one column, a comma is part of the text.
-        rows = cells.rows(below, header.separator if header.names[1:] else "\0", len(header.names))
+        rows = cells.rows(stream.for_records(), header)
         sample, damage = _sample(rows)
         sheet = Sheet(header, [row for _, row in sample], self.settings.date_order, self.warn)
 
@@ -105,6 +103,8 @@ class Contents:
 
     def _check_is_plain_text(self, start: str) -> None:
         lines, kind = [line for line in start.split("\n")[:30] if line.strip()], suffix(self.source)
+        if not lines:
+            return
         _, separator, names = widest_row(start)
         if wanted := self.settings.text_column:
             raise UnreadableError(f"--text-column {wanted!r} is not a column of {listed(names)}")
@@ -113,9 +113,9 @@ class Contents:
                 f"a sheet with no known column of text among {listed(names)}: "
                 "give --text-column its name, or its number if there is no header"
             )
-        if lines and all(line.strip().isdecimal() for line in lines):
+        if all(line.strip().isdecimal() for line in lines):
             raise UnreadableError("it holds only ids: fetch the posts first, as twarc hydrate does")
-        if _MARKUP.match(start) or (lines and kind not in ("", ".txt", ".text")):
+        if _MARKUP.match(start) or kind not in ("", ".txt", ".text"):
             raise UnreadableError(
                 "in no known format: not JSON, a sheet, or plain text in a .txt file"
             )

@@ -4,10 +4,11 @@ import csv
 import io
 from collections import deque
 from collections.abc import Callable, Iterator
-from itertools import chain, count
+from itertools import chain, count, islice
 
 from monitor.errors import RejectError
 from monitor.formats.framing import CHUNK, LARGEST_MESSAGE
+from monitor.formats.sheets.header import Header
 
 Line = tuple[int, str]
 Cells = list[str] | RejectError
@@ -29,8 +30,10 @@ def lines(stream: io.BufferedReader) -> Iterator[Line]:
         yield number, line
 
 
-def rows(numbered: Iterator[Line], separator: str, width: int) -> Iterator[tuple[int, Cells]]:
-    """Each row that is not empty, with the line that it starts on."""
+def rows(stream: io.BufferedReader, header: Header) -> Iterator[tuple[int, Cells]]:
+    """Each row below the header that is not empty, with the line that it starts on."""
+    numbered, width = islice(lines(stream), header.line, None), len(header.names)
+    separator = header.separator if width > 1 else "\0"  # with one column, a comma is text
     ahead: deque[Line] = deque()
 
     def following() -> Iterator[str]:

@@ -11,38 +11,9 @@ from monitor.errors import UnreadableError
 
 _SEPARATORS = "\t,;|"
 _TITLE_LINES = 30
-# Each field's usual names, best first. Names between the same bars are equally good.
-_NAMES = {
-    "text": "fulltext | text | tweettext posttext rawcontent originaltweet tweetcontent postcontent"
-    " | tweet content body message | post caption comment sentence",
-    "id": "idstr | tweetid statusid postid | id",
-    "author": "authorusername userscreenname | screenname | username handle authorhandle | author"
-    " | user | authorname | name",
-    "date": "createdat | tweetcreated tweetcreatedat datetime publishdate postedat postdate"
-    " tweetdate tweetat datecreated | date | timestamp | created published | time",
-    "language": "lang | language | tweetlanguage",
-    "url": "tweeturl posturl statusurl | permalink | link | url",
-    "time": "time",
-    "zone": "timezone",
-    "author_id": "authorid | useridstr | userid",
-    "reposts": "publicmetricsretweetcount | retweetcount retweetscount | retweets | nretweets",
-    "likes": "publicmetricslikecount | favoritecount likecount likescount | likes | favorites",
-    "replies": "publicmetricsreplycount | replycount repliescount | replies",
-    "quotes": "publicmetricsquotecount | quotecount",
-    "verified": "authorverified | userverified | verified",
-    "friends": "authorpublicmetricsfollowingcount | userfriendscount userfriends | friendscount",
-    "followers": "authorpublicmetricsfollowerscount | userfollowerscount userfollowers"
-    " | followerscount",
-    "joined": "authorcreatedat | usercreatedat usercreated accountcreatedat",
-    "urls": "entitiesurls | urls | outlinks | urlsexpandedurl",
-    "quote_of": "referencedtweetsquotedid | quotedstatusid",
-    "original": "referencedtweetsretweetedid",
-    "original_author": "retweetedusername",
-    "original_author_id": "retweeteduserid",
-}
-_TIERS = {field: [tier.split() for tier in names.split("|")] for field, names in _NAMES.items()}
-_KNOWN = {name for tiers in _TIERS.values() for tier in tiers for name in tier}
-_TWITTER = re.compile(r"tweet|screenname|statusid|conversationid")
+# Each field's usual names, best first. Names between the same bars are equally good. A header
+# must have the first field.
+Names = Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -52,32 +23,30 @@ class Header:
     names: list[str]
     columns: dict[str, int]
 
-    @property
-    def is_twitters(self) -> bool:
-        return any(_TWITTER.search(_plain(name)) for name in self.names)
 
-    @property
-    def is_twarcs(self) -> bool:
-        return any(name.startswith(("__twarc", "referenced_tweets.")) for name in self.names)
+def start_of(head: bytes) -> str:
+    return re.sub("\r\n?", "\n", head.decode("utf-8-sig", "replace"))
 
 
-def find_header(start: str, chosen: Mapping[str, str]) -> Header | None:
-    """The best header among the first lines, or None if no line names a column of text."""
-    given = chosen.get("text", "")
-    texts = {_plain(given)} if given and not given.isdecimal() else _names_of("text")
-    found = [
-        (len(_KNOWN.intersection(map(_plain, names))), len(names) > 1, -line, separator, names)
-        for line, separator, names in _first_rows(start)
-        if texts.intersection(map(_plain, names))
-    ]
+def find_header(start: str, usual: Names, chosen: Mapping[str, str]) -> Header | None:
+    """The best header among the first lines. `chosen` are the columns that options name."""
+    rows, first = list(_first_rows(start)), next(iter(usual))
+    given, known = chosen.get(first, ""), set(" ".join(usual.values()).split()) - {"|"}
+    wanted = {plain(given)} if given and not given.isdecimal() else {*usual[first].split()} - {"|"}
+    found = []
+    for at, (line, separator, names) in enumerate(rows):
+        if wanted.intersection(map(plain, names)):
+            matches = len(known.intersection(map(plain, names)))
+            below = [len(cells) for _, own, cells in rows[at + 1 :] if own == separator][:2]
+            # Further down, one word such as "post" may be a title's, or a plain text's.
+            if line == rows[0][0] or given or matches > 1 or {*below} == {len(names)} - {1}:
+                found.append((matches, len(names) > 1, -line, separator, names))
     if found:
         *_, line, separator, names = max(found, key=lambda each: each[:3])
-        # A line that is just "Text" is no title's end unless the file starts with it.
-        if len(names) > 1 or not any(start.split("\n")[: -line - 1]) or given:
-            return Header(-line, separator, names, _columns(names, chosen))
+        return Header(-line, separator, names, _columns(names, usual, chosen))
     if given.isdecimal():
         _, separator, cells = widest_row(start)
-        return Header(0, separator, [""] * len(cells), _columns([""] * len(cells), chosen))
+        return Header(0, separator, [""] * len(cells), _columns([""] * len(cells), usual, chosen))
     return None
 
 
@@ -96,13 +65,14 @@ def _first_rows(start: str) -> Iterator[tuple[int, str, list[str]]]:
             yield number, separator, next(csv.reader([line], delimiter=separator))
 
 
-def _columns(names: list[str], chosen: Mapping[str, str]) -> dict[str, int]:
-    plain = [_plain(name) for name in names]
+def _columns(names: list[str], usual: Names, chosen: Mapping[str, str]) -> dict[str, int]:
+    spelt = [plain(name) for name in names]
     columns = {field: _chosen(field, name, names) for field, name in chosen.items()}
-    for field, tiers in _TIERS.items():
-        found = ([at for at, name in enumerate(plain) if name in tier] for tier in tiers)
+    for field, spellings in usual.items():
+        tiers = (tier.split() for tier in spellings.split("|"))
+        found = ([at for at, name in enumerate(spelt) if name in tier] for tier in tiers)
         places = [at for at in next(filter(None, found), []) if at not in columns.values()]
-        if field not in chosen and len(places) > 1 and field in ("text", "id"):
+        if field not in chosen and len(places) > 1 and field in ("text", "id", "label"):
             raise _ambiguous(field, places, names)
         if field not in chosen and places:
             columns[field] = places[0]
@@ -111,7 +81,7 @@ def _columns(names: list[str], chosen: Mapping[str, str]) -> dict[str, int]:
 
 def _chosen(field: str, given: str, names: list[str]) -> int:
     """The column that an option names, or -1 for "none"."""
-    places = [at for at, name in enumerate(names) if _plain(name) == _plain(given)]
+    places = [at for at, name in enumerate(names) if plain(name) == plain(given)]
     if len(places) > 1:
         raise _ambiguous(field, places, names)
     if places:
@@ -136,9 +106,5 @@ def listed(names: list[str]) -> str:
     return ", ".join(short) + " and more" * (len(names) > 20)
 
 
-def _names_of(field: str) -> set[str]:
-    return {name for tier in _TIERS[field] for name in tier}
-
-
-def _plain(name: str) -> str:
+def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())

@@ -11,7 +11,7 @@ from monitor.formats.common import Json, count, to_record, unescape
 from monitor.formats.framing import LARGEST_MESSAGE
 from monitor.formats.sheets import ids
 from monitor.formats.sheets.cells import TOO_LONG, Cells
-from monitor.formats.sheets.header import Header
+from monitor.formats.sheets.header import Header, plain
 from monitor.formats.tweets import (
     FIRST_SNOWFLAKE,
     TWITTER,
@@ -24,6 +24,35 @@ from monitor.records import DEFAULT_NAMESPACE, Account, Origin, Post, Record, Re
 
 SAMPLE = 2000  # rows that are looked at for the order of dates, and for rounded ids
 _NAMESPACE = "sheet"
+COLUMNS = {
+    "text": "fulltext | text | tweettext posttext rawcontent originaltweet tweetcontent postcontent"
+    " | tweet content body message | post caption comment sentence",
+    "id": "idstr | tweetid statusid postid | id",
+    "author": "authorusername userscreenname | screenname | username handle authorhandle | author"
+    " | user | authorname | name",
+    "date": "createdat | tweetcreated tweetcreatedat datetime publishdate postedat postdate"
+    " tweetdate tweetat datecreated | date | timestamp | created published | time",
+    "language": "lang | language | tweetlanguage",
+    "url": "tweeturl posturl statusurl | permalink | link | url",
+    "time": "time",
+    "zone": "timezone",
+    "author_id": "authorid | useridstr | userid",
+    "reposts": "publicmetricsretweetcount | retweetcount retweetscount | retweets | nretweets",
+    "likes": "publicmetricslikecount | favoritecount likecount likescount | likes | favorites",
+    "replies": "publicmetricsreplycount | replycount repliescount | replies",
+    "quotes": "publicmetricsquotecount | quotecount",
+    "verified": "authorverified | userverified | verified",
+    "friends": "authorpublicmetricsfollowingcount | userfriendscount userfriends | friendscount",
+    "followers": "authorpublicmetricsfollowerscount | userfollowerscount userfollowers"
+    " | followerscount",
+    "joined": "authorcreatedat | usercreatedat usercreated accountcreatedat",
+    "urls": "entitiesurls | urls | outlinks | urlsexpandedurl",
+    "quote_of": "referencedtweetsquotedid | quotedstatusid",
+    "original": "referencedtweetsretweetedid",
+    "original_author": "retweetedusername",
+    "original_author_id": "retweeteduserid",
+}
+_TWITTERS = re.compile(r"tweet|screenname|statusid|conversationid")
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "nat"}
 _TRUTH = dict.fromkeys(("true", "1", "yes"), True) | dict.fromkeys(("false", "0", "no"), False)
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
@@ -40,6 +69,9 @@ class Sheet:
         warn: Callable[[str], None],
     ) -> None:
         self._header, self._warn = header, warn
+        self._is_twitters = any(_TWITTERS.search(plain(name)) for name in header.names)
+        self._is_twarcs = any(n.startswith(("__twarc", "referenced_tweets.")) for n in header.names)
+        self._is_spaced = any(name.startswith(" ") for name in header.names[1:])
         rows = [self._fields(cells) for cells in sample if isinstance(cells, list)]
         shown = {dates.order_shown(row.get("date", "")) for row in rows} - {None}
         self._order = order or (shown.pop() if len(shown) == 1 else None)
@@ -68,11 +100,13 @@ class Sheet:
                 f"the row has {len(cells)} cells and the header {len(header.names)}: "
                 "a cell with a separator or a line break in it needs quotation marks"
             )
-        written = cells[header.columns["text"]]
+        written = cells[header.columns["text"]].removeprefix(" " * self._is_spaced)
         _check_encoding(written, *row.values())
-        text = unescape(written.replace("\\n", "\n") if header.is_twarcs else written)
+        text = unescape(written.replace("\\n", "\n") if self._is_twarcs else written)
         author, time = row.get("author", "").removeprefix("@"), self._time(row, origin.line)
-        identity = self._identity(row, ids.content_key(text, author, time), origin.namespace)
+        identity = self._identity(
+            row, ids.content_key(text.split(), author, str(time)), origin.namespace
+        )
         is_tweet = identity["namespace"] == TWITTER
         language = row.get("language", "")
         post = Post(
@@ -113,7 +147,7 @@ class Sheet:
                 )
             return {"namespace": namespace, "id": content}
         is_snowflake = cell.isdecimal() and FIRST_SNOWFLAKE <= int(cell) < 2**63
-        if cell == linked or (is_snowflake and self._header.is_twitters):
+        if cell == linked or (is_snowflake and self._is_twitters):
             namespace = TWITTER
         # Row 1 of one unnamed sheet is not row 1 of another.
         is_shared = namespace == _NAMESPACE or (cell != linked and ids.may_be_rounded(cell))
