@@ -25,7 +25,8 @@ from monitor.sources.producer import Publisher
 from tests import servers
 from tests.pipeline import get
 
-TICK = 0.1  # seconds between sends, and between probes, in the latency run
+TICK = 0.1  # seconds between sends, and between searches, in the latency run
+PROBE_EVERY = 3  # ticks; each probe is a claim, so more would add much to the load
 Message = Post | Deletion
 
 
@@ -71,28 +72,29 @@ def latency(
 ) -> dict[str, float]:
     """From the moment a post is due to be sent until a search finds its claim."""
     start, ticks = time.monotonic(), round(seconds / TICK)
+    namespace, probes = f"probe{time.time_ns()}", range(0, ticks, PROBE_EVERY)
 
     def send() -> None:
         for tick in range(ticks):
             time.sleep(max(0, start + tick * TICK - time.monotonic()))
             text = f"The government cut school funding by {tick}% last year."
-            probe = Post(namespace="probe", id=str(tick), text=text)
-            publisher.send([*islice(load, round(rate * TICK)), probe])
+            probe = Post(namespace=namespace, id=str(tick), text=text)
+            publisher.send([*islice(load, round(rate * TICK)), *[probe] * (tick in probes)])
 
     threading.Thread(target=send, daemon=True).start()
     delays: dict[int, float] = {}
-    while len(delays) < ticks:
-        time.sleep(TICK / 2)
-        due = range(min(ticks, int((time.monotonic() - start) / TICK) + 1))
-        keys = [f"probe:{tick}" for tick in due if tick not in delays]
+    while len(delays) < len(probes):
+        time.sleep(TICK)
+        due = (tick for tick in probes if start + tick * TICK < time.monotonic())
+        keys = [f"{namespace}:{tick}" for tick in due if tick not in delays]
         query = {"terms": {"post_key": keys}}
-        found = client.search(index="claimwatch-claims", query=query, size=1000)
+        found = client.search(index="claimwatch-claims", query=query, size=len(keys))
         for tick in (int(hit["_source"]["post_id"]) for hit in found["hits"]["hits"]):
             delays[tick] = time.monotonic() - (start + tick * TICK)
-    percentiles = statistics.quantiles(delays.values(), n=100)
+    percentiles = statistics.quantiles(delays.values(), n=100, method="inclusive")
     return {
         "messages_a_second": round(rate),
-        "probes": ticks,
+        "probes": len(probes),
         "median_seconds": round(percentiles[49], 2),
         "p99_seconds": round(percentiles[98], 2),
     }
@@ -102,7 +104,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dump", type=Path, nargs="+")
     parser.add_argument("--messages", type=int, default=1_000_000)
-    parser.add_argument("--seconds", type=int, default=60, help="of the latency run")
+    parser.add_argument("--seconds", type=int, default=120, help="of the latency run")
     options = parser.parse_args()
     records = Files(options.dump, Settings())
     load, port = endless([r for r in records if not isinstance(r, Reject)]), servers.free_port()

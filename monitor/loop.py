@@ -22,7 +22,7 @@ log = structlog.get_logger()
 T = TypeVar("T")
 _BATCH_CHARACTERS = 24_000  # of text for the model: a second or two of work for `compact`
 _BATCH_RECORDS = 2000
-_LINGER = 0.25  # seconds that a batch may wait to fill
+_LINGER = 0.1  # seconds that a batch may wait to fill
 _LONGEST_BACKOFF = 30.0
 _POISON = "analysing it killed or hung a worker, twice"
 

@@ -10,6 +10,7 @@ from monitor.detect.tokens import Vocabulary, batches_by_length
 
 Ints = NDArray[np.int32]
 Encoder = Callable[[Ints, Ints, Ints], Floats]  # ids, shapes, row lengths -> values per token
+_PADDING = 24  # past this fraction of the budget, it costs more than another call would
 
 
 def read_in_batches(
@@ -25,7 +26,7 @@ def read_in_batches(
     ]
     sizes = [len(ids) + 2 for _, ids, _ in rows]
     values: dict[int, Floats] = {}
-    for batch in batches_by_length(sizes, budget):
+    for batch in batches_by_length(sizes, budget, budget / _PADDING):
         lengths = np.array([sizes[index] for index in batch], np.int32)
         ids, shapes = np.zeros((2, len(batch), lengths.max()), np.int32)
         for row, index in enumerate(batch):

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from math import inf
 
 from tokenizers import Tokenizer
 
@@ -67,13 +68,17 @@ class Vocabulary:
         return Tokens(text, found.ids or [self._filler], found.offsets or [(0, len(text))])
 
 
-def batches_by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
+def batches_by_length(
+    lengths: Sequence[int], budget: int, most_padding: float = inf
+) -> Iterator[list[int]]:
     """Indices in groups of like length, each at most `budget` tokens once padded."""
     batch: list[int] = []
+    padding = 0
     for index in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and (len(batch) + 1) * lengths[index] > budget:
+        padding += len(batch) * (lengths[index] - lengths[batch[-1]]) if batch else 0
+        if batch and ((len(batch) + 1) * lengths[index] > budget or padding > most_padding):
             yield batch
-            batch = []
+            batch, padding = [], 0
         batch.append(index)
     if batch:
         yield batch
