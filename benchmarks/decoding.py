@@ -53,7 +53,11 @@ def measure(path: Path) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dump", type=Path, nargs="+")
-    for layout, (start, body, end) in layouts(parser.parse_args().dump).items():
+    parser.add_argument("--layout", action="append", choices=["lines", "array", "csv"])
+    options = parser.parse_args()
+    written = layouts(options.dump)
+    for layout in options.layout or written:
+        start, body, end = written[layout]
         for times in (1, 10):
             with tempfile.NamedTemporaryFile() as file:
                 file.writelines([start, *[body] * times, end])

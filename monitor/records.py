@@ -16,7 +16,7 @@ _ENGLISH = {"en", "eng", "english"}
 
 def _whole_characters(value: object) -> object:
     """Half of a surrogate pair, left by a cut emoji, cannot be encoded: it becomes U+FFFD."""
-    if not isinstance(value, str):
+    if not isinstance(value, str) or value.isascii():
         return value
     return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 

@@ -198,6 +198,10 @@ def test_a_compliance_row_never_deletes_the_wrong_kind(target, created_at, accou
     assert records(row | {"reason": "scrub_geo"}) == []
 
 
+def test_a_page_with_a_limit_is_no_notice():
+    assert records({"limit": 1, "posts": [{"id": "1", "text": "a"}]})[0].text == "a"
+
+
 def test_a_message_may_be_a_list():
     good, bad = records([{"id": "1", "text": "a"}, 5])
     assert (good.text, bad.reason) == ("a", "post 2: not a JSON object")

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NoReturn
 
+from pydantic_core import from_json
+
 from monitor.errors import RejectError
 from monitor.formats import (
     bluesky,
@@ -27,10 +29,10 @@ from monitor.records import DEFAULT_NAMESPACE, Origin, Record
 
 MOST_RECORDS = 100_000  # in one message
 UNKNOWN = 'not in a known format, nor a post with "id" and "text"'
-# A format that could take another's messages comes after it.
+# The commonest are first, but a format that could take another's messages comes after it.
 _FORMATS = (
-    *(envelope, bluesky, mastodon, x_compliance, gnip, snscrape, twint, x_archive, x_web),
-    *(twitter_v1, twitter_v2),
+    *(envelope, mastodon, twitter_v1, bluesky, x_compliance, gnip, snscrape, twint),
+    *(x_archive, x_web, twitter_v2),
 )
 # Where an API's reply, or a script's own file, keeps its list of posts.
 _LISTS = ("statuses", "results", "tweets", "posts", "feed", "records", "orderedItems")
@@ -60,7 +62,10 @@ def _parse(message: bytes) -> object:
         raise RejectError(f"longer than the limit of {LARGEST_MESSAGE // 2**20} MiB")
     if is_too_deep(message):
         raise RejectError(f"nested deeper than the limit of {DEEPEST} levels")
-    return json.loads(message.decode("utf-8-sig"), strict=False)
+    try:
+        return from_json(message, cache_strings="keys")
+    except ValueError:  # real dumps hold half surrogates and raw line breaks, which this one takes
+        return json.loads(message.decode("utf-8-sig"), strict=False)
 
 
 def _readings(value: object, namespace: str) -> Iterator[tuple[str, Reading]]:

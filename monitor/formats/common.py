@@ -52,7 +52,8 @@ def count(value: object) -> int:
 
 def to_record(reading: Reading, origin: Origin, place: str = "") -> Record:
     try:
-        return reading().model_copy(update={"origin": origin})
+        vars(record := reading())["origin"] = origin  # it is new, and a copy would be slow
+        return record
     except MALFORMED as error:
         return origin.reject(place + reason_for(error))
 

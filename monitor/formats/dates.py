@@ -46,6 +46,10 @@ def needs_order(text: str) -> bool:
 def parse_time(text: str, order: Order | None) -> datetime | None:
     """None if it is no date, or needs an order that is not given."""
     with suppress(ValueError, OverflowError):
+        if found := _TWITTER.fullmatch(text):
+            month, day, clock, zone, year = found.groups()
+            written = f"{year}-{_MONTHS.index(month) + 1:02}-{day}T{clock}{zone}"
+            return datetime.fromisoformat(written).astimezone(UTC)
         if len(text) <= _LONGEST and (order or not needs_order(text)):
             time = _parse(text.strip(), order_shown(text) or order)
             return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
@@ -53,9 +57,6 @@ def parse_time(text: str, order: Order | None) -> datetime | None:
 
 
 def _parse(text: str, order: Order | None) -> datetime:
-    if found := _TWITTER.fullmatch(text):
-        month, day, clock, zone, year = found.groups()
-        return datetime.fromisoformat(f"{year}-{_MONTHS.index(month) + 1:02}-{day}T{clock}{zone}")
     if _NUMBER.fullmatch(text) and len(text) != 8:  # eight digits are YYYYMMDD
         return _from_number(float(text.replace(",", ".")))
     with suppress(ValueError):

@@ -25,7 +25,7 @@ _CONTEXT = 256  # bytes
 
 
 def is_too_deep(message: bytes) -> bool:
-    if message.count(b"{") + message.count(b"[") <= DEEPEST:
+    if len(message) <= DEEPEST or message.count(b"{") + message.count(b"[") <= DEEPEST:
         return False
     depth = 0
     for found in _NEXT_MARK.finditer(message):

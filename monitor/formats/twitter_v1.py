@@ -19,7 +19,8 @@ def read(message: Json) -> list[Reading] | None:
             return [lambda: Deletion(namespace=TWITTER, id=_id(message["delete"]["status"]))]
         if account := message.get("user_delete"):
             return [lambda: Deletion(namespace=TWITTER, id=_id(account), account=True)]
-        return None if _NOTICES.isdisjoint(message) else []
+        is_notice = any(isinstance(message[key], dict) for key in _NOTICES.intersection(message))
+        return [] if is_notice else None
     if _TWEET_FIELDS.isdisjoint(message) and not isinstance(message.get("user"), dict):
         return None
     return [lambda: post(message)]
