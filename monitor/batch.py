@@ -21,10 +21,15 @@ class Batch:
     records: list[Record]
     findings: dict[str, Finding]
     model: Manifest
+    rerank: Callable[[Post, Finding], Finding] | None = None  # by what only the post tells
     time: datetime = field(default_factory=lambda: datetime.now(UTC))
 
     def finding(self, post: Post) -> Finding | None:
-        return None if post.skipped else self.findings[post.text]
+        if post.skipped:
+            return None
+        return (
+            self.rerank(post, self.findings[post.text]) if self.rerank else self.findings[post.text]
+        )
 
     def rejecting(self, reason_for: Callable[[Post | Deletion], str | None]) -> "Batch":
         """The batch with a reject in place of each record that there is a reason for."""

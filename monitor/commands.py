@@ -5,8 +5,8 @@ from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 
+from monitor.analysis import Analysis
 from monitor.batch import Ledger
-from monitor.detect.manifest import find_model
 from monitor.filters import Filters
 from monitor.loop import Loop, Sink
 from monitor.resume import Resumed
@@ -39,7 +39,8 @@ def open_store(settings: Settings, *, create: bool) -> Iterator[Store]:
 
 
 def open_workers(settings: Settings) -> closing[Workers]:
-    return closing(Workers(find_model(settings.model), settings.workers, settings.worker_timeout))
+    analysis, count, timeout = Analysis(settings), settings.workers, settings.worker_timeout
+    return closing(Workers(analysis.manifest, count, timeout, analysis.load, analysis.rerank))
 
 
 def detect(settings: Settings, files: Files, sink: Sink) -> Ledger:

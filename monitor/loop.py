@@ -109,7 +109,7 @@ class Loop:
         """
         records, job, position = self._in_flight.popleft()
         findings = job.findings()
-        batch = Batch(records, findings, self._workers.manifest).rejecting(
+        batch = Batch(records, findings, self._workers.manifest, self._workers.rerank).rejecting(
             lambda record: (
                 _POISON
                 if isinstance(record, Post) and not record.skipped and record.text not in findings

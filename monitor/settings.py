@@ -22,6 +22,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
+from monitor.detect.method import Cleaning, ScoreBy, Splitter
 from monitor.errors import StopError, first_problem
 from monitor.formats.dates import Order, parse_time
 from monitor.records import DEFAULT_NAMESPACE, SourceName
@@ -30,7 +31,7 @@ log = structlog.get_logger()
 _PREFIX = "CLAIMWATCH_"
 _SECRETS = (
     *("elasticsearch", "elasticsearch_password", "elasticsearch_api_key"),
-    *("kafka_password", "mastodon_token", "x_token"),
+    *("kafka_password", "mastodon_token", "x_token", "gpt_key"),
 )
 _SECRET_FILES = [f"{name}_file" for name in _SECRETS]
 _STORES = ("db", "elasticsearch")
@@ -38,6 +39,7 @@ _COLUMNS = ("text", "id", "author", "date", "language", "url")
 # What decides a file's results. When one changes, a finished file is read again.
 DECIDING = {
     *("source", "encoding", "date_order", "keywords", "languages", "since", "until"),
+    *("allennlp_model", "outlets", "gpt_url", "gpt_model"),  # the rest are in the model's name
     *(f"{field}_column" for field in _COLUMNS),
 }
 _Lower = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
@@ -75,6 +77,7 @@ def _encoding(name: str) -> str:
 Time = Annotated[datetime, BeforeValidator(_time)]
 Secret = Annotated[SecretStr, AfterValidator(_secret)]
 WebUrl = Annotated[str, Field(pattern=r"^https?://[^\s/@?#]+(/[^\s?#]*)?$")]
+Prompt = Literal["rewrite", "explain", "clarify", "rephrase", "normalize", "long", "guidelines"]
 Language = Annotated[str, Field(pattern=r"^[a-z]{2,3}$"), _Lower]
 
 
@@ -95,6 +98,23 @@ class Settings(BaseSettings):
     model: str = "compact"
     workers: int | None = Field(default=None, ge=1, le=256)
     worker_timeout: float = Field(default=300, gt=0, le=86_400)
+    cleaning: Cleaning | None = None
+    splitter: Annotated[Splitter | None, _Lower] = None
+    score_by: Annotated[ScoreBy | None, _Lower] = None
+    head: Annotated[str | None, _Lower] = None
+    allennlp_python: Path | None = None
+    allennlp_model: Path | None = None
+    metadata: Annotated[Literal["nine", "twelve"] | None, _Lower] = None
+    outlets: FilePath | None = None
+    rewrite: Annotated[Prompt | None, _Lower] = None
+    scorer: Annotated[Literal["model", "gpt"], _Lower] = "model"
+    gpt_url: WebUrl = "https://api.openai.com/v1"
+    gpt_key: Secret | None = None
+    gpt_model: str = "gpt-3.5-turbo"
+    gpt_cache: Path = Path("claimwatch-gpt.db")
+    gpt_requests: int = Field(default=4, ge=1, le=64)
+    gpt_timeout: float = Field(default=30, gt=0, le=3600)
+
     source: SourceName = DEFAULT_NAMESPACE
     max_rejects: int = Field(default=1000, ge=0)
 
@@ -208,6 +228,12 @@ def load_settings(config: Path | None, **flags: object) -> Settings:
         raise StopError("kafka_user and kafka_password go together: set both, or neither")
     if settings.since and settings.until and settings.since >= settings.until:
         raise StopError("--until must be later than --since: the day that it names is left out")
+    if (
+        settings.rewrite or settings.scorer == "gpt"
+    ) and 6 * settings.gpt_timeout > settings.worker_timeout:
+        raise StopError(
+            "worker_timeout must be at least six times gpt_timeout, to allow for retries"
+        )
     settings.db = settings.db.expanduser()
     return settings
 

@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import structlog
 
 from monitor.detect.findings import Finding
-from monitor.detect.manifest import read_manifest
+from monitor.detect.manifest import Manifest
 from monitor.process import Detect, WorkerLostError, WorkerProcess
+from monitor.records import Post
 
 log = structlog.get_logger()
 _REMEMBERED_CHARACTERS = 3_000_000
@@ -25,12 +25,6 @@ _Slot = tuple[Future[list[Finding | None]], int]
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def load_detector(folder: Path, threads: int) -> Detect:
-    from monitor.detect.detector import Detector
-
-    return Detector(folder, threads).detect
 
 
 @dataclass(frozen=True)
@@ -56,17 +50,19 @@ class Workers:
 
     def __init__(
         self,
-        folder: Path,
+        manifest: Manifest,
         count: int | None,
         timeout: float,
-        load: Callable[[Path, int], Detect] = load_detector,
+        load: Callable[[int], Detect],
+        rerank: Callable[[Post, Finding], Finding] | None = None,
     ) -> None:
-        self.manifest = read_manifest(folder)
+        """Each worker calls `load` with its number of threads. `rerank` is for their findings."""
+        self.manifest, self.rerank = manifest, rerank
         # RoBERTa is large, and may be on a GPU: one copy, with every core behind it.
         default = min(usable_cores(), _MOST_BY_DEFAULT) if self.manifest.kind == "compact" else 1
         self.count = count or default
         self.totals: Counter[str] = Counter()  # "lost" workers, and "milliseconds" of analysis
-        loader = partial(load, folder, max(1, usable_cores() // self.count))
+        loader = partial(load, max(1, usable_cores() // self.count))
         self._all = [WorkerProcess(loader, timeout) for _ in range(self.count)]
         # Last in, first out: a process starts only when those that run are all busy.
         self._idle: queue.LifoQueue[WorkerProcess] = queue.LifoQueue()

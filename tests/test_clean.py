@@ -50,6 +50,7 @@ messy_text = st.lists(
             "Prices rose \u270c\ufe0f#up today. @ann.bsky.social @bo@town.example",
             "Prices rose up today.",
         ),
+        ("Prices rose. #up \u2014 Ann Orr (@ann) March 3, 2026", "Prices rose."),
         ("#only #tags https://t.co/a", ""),
     ],
 )

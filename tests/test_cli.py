@@ -39,6 +39,7 @@ def test_detect_prints_every_post_in_order_and_stores_nothing(tmp_path):
             "spans": [[0, len(CLAIM)]],
             "score": pytest.approx(claim["claim_score"]),
             "check_worthiness": pytest.approx(claim["check_worthiness"]),
+            "rewritten": False,
         }
     ]
     assert (chatter["claims"], chatter["skipped"]) == ([], None)

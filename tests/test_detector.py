@@ -7,9 +7,11 @@ from hypothesis import given, settings
 
 from monitor.detect.detector import Detector
 from monitor.detect.manifest import find_model, read_manifest
+from monitor.settings import Settings
 from tests.helpers import CHATTER, CLAIM, FEED
 from tests.test_clean import messy_text
-from trainer.metrics import evaluate
+from trainer.evaluation import Subject
+from trainer.metrics import scores
 
 SECOND = "The government cut school funding by 12% last year."
 TEXTS = [json.loads(line).get("text", "") for line in FEED.read_text("utf-8").splitlines()]
@@ -107,9 +109,10 @@ def test_shipped_size(model, megabytes):
 
 
 @pytest.mark.parametrize("name", ["stream/dev", "ewt/dev"])
-def test_the_manifest_holds_the_scores_that_the_product_gets(compact, real_data, name):
+def test_the_manifest_holds_the_scores_that_the_product_gets(real_data, name):
     recorded = read_manifest(find_model("compact")).scores[name]
-    assert evaluate(compact, real_data / "data", name) == pytest.approx(recorded, abs=0.004)
+    found = scores(Subject(Settings(), 2).outcomes(real_data / "data", name))
+    assert {each: found[each] for each in recorded} == pytest.approx(recorded, abs=0.004)
 
 
 @pytest.mark.cuda

@@ -15,7 +15,7 @@ from monitor.workers import Job
 class Script:
     """A source of posts so long that each is a batch, and a record of what the loop does."""
 
-    count, manifest = 1, None
+    count, manifest, rerank = 1, None, None
 
     def __init__(self, posts, failures=()):
         self.events, self._posts, self._read = [], posts, 0

@@ -1,102 +1,33 @@
 """The trainer from recipe to model folder, on tiny encoders and invented data."""
 
-import io
 import json
+import random
 import shutil
-import tarfile
 
-import numpy as np
 import pytest
 import torch
-from transformers import BertConfig, BertModel, BertTokenizer
-from typer.testing import CliRunner
+from transformers import DistilBertConfig, DistilBertModel
 
 from monitor.detect.detector import Detector
 from monitor.detect.frames import Argument
+from monitor.detect.manifest import ADAPTER, read_manifest
 from monitor.detect.roberta import Roberta
 from monitor.errors import StopError
-from tests.helpers import jsonl
+from monitor.resources import CONFIG
+from tests.tiny import BY_KIND, RECIPE, fill, posts, trainer
 from trainer import train as training
-from trainer.cli import app
+from trainer.adapters import averaged, load_adapter
 from trainer.datasets import load_rows
-from trainer.examples import plan
+from trainer.examples import plan, undersampled
 from trainer.leaks import HeldOut
-from trainer.metrics import calibration_error
-from trainer.propbank import load_sentences
-from trainer.recipe import load_recipe
-
-THINGS = ["rents", "fares", "taxes", "wages", "prices", "costs"]
-WORDS = [*THINGS, "rose", "fell", "percent", "i", "love", "hate", "so", "much", ".", *"123456789"]
-RECIPE = """
-name = "tiny-{kind}"
-kind = "{kind}"
-base = "{base}"
-batch = 8
-rate = 3e-3
-head_rate = 1e-2
-checkpoint_steps = 10
-held_out = ["stream/dev"]
-calibrate_on = ["stream/dev"]
-"""
-BY_KIND = {
-    "compact": """joined = 0.2
-report_on = ["stream/dev", "ewt/dev"]
-data = [{ name = "stream/train", passes = 5 }, { name = "ewt/train", passes = 25 }]""",
-    "roberta": """whole_posts = 0.5
-report_on = ["stream/dev"]
-adapter = { rank = 4, layers = 1 }
-data = [{ name = "stream/train", passes = 8 }]""",
-}
-
-
-def posts(numbers):
-    for thing in THINGS:
-        for number in numbers:
-            rose = number % 2
-            text = f"{thing} {'rose' if rose else 'fell'} {number} percent."
-            yield {"text": text, "claim": 1, "check_worthy": rose}
-            yield {"text": f"I love {number} {thing} so much.", "claim": 0, "check_worthy": 0}
-
-
-def write_archive(path, files):
-    with tarfile.open(path, "w:xz") as archive:
-        for name, text in files.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(text.encode())
-            archive.addfile(member, io.BytesIO(text.encode()))
+from trainer.network import Network
+from trainer.recipe import Share, load_recipe
+from trainer.rows import Row
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("trainer")
-    for name in ("stream", "srl_ewt"):
-        (folder / name).mkdir()
-    (folder / "stream/train.jsonl").write_text(jsonl(*posts(range(1, 8))))
-    (folder / "stream/dev.jsonl").write_text(jsonl(*posts([7, 8])))
-    conllu = "".join(
-        f"# text = {thing} rose 5 percent\n1\t{thing}\n2\trose\n3\t5\n4\tpercent\n\n"
-        for thing in THINGS
-    )
-    rows = [("NNS", "(ARG1*)"), ("VBD", "(V*)"), ("CD", "(ARG2*"), ("NN", "*)")]
-    skeleton = "".join(f"doc 0 0 [WORD] {part} * - - {role}\n" for part, role in rows) + "\n"
-    listed = {f"files.{split}": "web/a.conllu" for split in ("train", "dev")}
-    write_archive(folder / "srl_ewt/ud-ewt-r2.3.tar.xz", {"web/a.conllu": conllu, **listed})
-    write_archive(folder / "srl_ewt/propbank-ewt.tar.xz", {"a.gold_skel": skeleton * len(THINGS)})
-
-    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS]
-    BertTokenizer({word: at for at, word in enumerate(vocabulary)}).save_pretrained(folder / "base")
-    torch.manual_seed(0)
-    shape = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2}
-    config = BertConfig(vocab_size=len(vocabulary), num_hidden_layers=2, **shape)
-    BertModel(config).save_pretrained(folder / "base")
-    for kind, own in BY_KIND.items():
-        (folder / f"{kind}.toml").write_text(RECIPE.format(kind=kind, base=folder / "base") + own)
-    return folder
-
-
-def trainer(folder, *arguments):
-    options = [*map(str, arguments), "--data", str(folder), "--threads", "1"]
-    return CliRunner().invoke(app, options, catch_exceptions=False).stdout
+    return fill(tmp_path_factory.mktemp("trainer"))
 
 
 @pytest.fixture(scope="module")
@@ -144,7 +75,7 @@ def test_the_onnx_export_predicts_what_the_network_did(exported):
 def test_the_adapter_export_predicts_what_the_network_did(exported):
     _, network = training.load_trained(exported / "roberta-run")
     folder = exported / "roberta"
-    readings = Roberta(folder, Detector(folder).manifest, 1).read(
+    readings = Roberta(folder / ADAPTER, Detector(folder).manifest, 1).read(
         ["rents fell", "i hate 5 fares ."]
     )
     for reading, states in zip(readings, network([each.tokens for each in readings]), strict=True):
@@ -159,11 +90,11 @@ def test_an_exported_folder_holds_its_splitter(exported, tmp_path):
 def test_a_resumed_run_ends_where_an_unbroken_one_does(exported, tmp_path, monkeypatch):
     recipe, steps, real = load_recipe(str(exported / "compact.toml")), [], training.losses
 
-    def interrupted_once(*arguments):
+    def interrupted_once(*arguments, **options):
         steps.append(None)
         if len(steps) == 25:
             raise KeyboardInterrupt
-        return real(*arguments)
+        return real(*arguments, **options)
 
     torch.set_num_threads(1)
     monkeypatch.setattr(training, "losses", interrupted_once)
@@ -189,10 +120,6 @@ def test_a_near_match_survives_case_punctuation_and_links():
     assert "The mayor didn't open a bridge in Port Alder" not in held_out
 
 
-def test_calibration_error():
-    assert calibration_error(np.array([1, 0, 0, 0]), np.array([0.75] * 4)) == 0.5
-
-
 def test_mistakes_are_named(folder, tmp_path):
     (tmp_path / "bad.toml").write_text("epochs = 3\n" + (folder / "compact.toml").read_text())
     with pytest.raises(StopError, match="epochs"):
@@ -203,13 +130,114 @@ def test_mistakes_are_named(folder, tmp_path):
         trainer(folder, "export", tmp_path, "--out", tmp_path)
 
 
-@pytest.mark.parametrize("name", ["compact", "roberta"])
+@pytest.mark.parametrize("name", sorted(path.stem for path in CONFIG.glob("recipes/*")))
 def test_shipped_recipes_hold_out_all_that_they_report_on(name):
     recipe = load_recipe(name)
     assert {*recipe.report_on, *recipe.calibrate_on} <= set(recipe.held_out)
 
 
-def test_real_sets_have_their_published_sizes(real_data):
-    sizes = {"ct22/train": 3324, "ct22/dev_test": 911, "ct20/train": 672, "lesa/test": 1498}
-    assert {name: len(load_rows(real_data / "data", name)) for name in sizes} == sizes
-    assert len(load_sentences(real_data / "data", "dev")) == 1974
+def test_each_seed_and_fold_has_its_own_run_and_rows(folder):
+    recipe = load_recipe(str(folder / "roberta.toml"))
+    runs = recipe.model_copy(update={"plain": True}).runs([1, 2], 2)
+    assert list(runs) == [f"seed-{seed}/fold-{fold}" for seed in (1, 2) for fold in (1, 2)]
+    one, other, *_ = ({e.segments[0] for e in plan(each, folder)} for each in runs.values())
+    assert (len(one | other), one & other) == (72, set())
+    settings = [
+        (r.method.cleaning, r.data[0].passes, r.batch, r.rate)
+        for r in load_recipe("alex").runs(None, None).values()
+    ]
+    assert settings[:2] == [("alex", 5, 8, 3e-5), ("corona", 4, 2, 2e-5)]
+
+
+def test_undersampling_evens_the_labels():
+    rows = [Row(str(at), at < 3) for at in range(10)]
+    assert sorted(row.claim for row in undersampled(rows, random.Random(0))) == [0, 0, 0, 1, 1, 1]
+
+
+def test_an_ensemble_of_another_encoder_trained_as_the_papers_do(exported, tmp_path):
+    base = shutil.copytree(exported / "base", tmp_path / "base")
+    DistilBertModel(
+        DistilBertConfig(vocab_size=40, dim=32, n_layers=1, n_heads=2, hidden_dim=32)
+    ).save_pretrained(base)
+    (tmp_path / "r.toml").write_text(
+        RECIPE.format(kind="roberta", base=base)
+        + """plain = true
+        pooling = "first"
+        target = "claim"
+        method = { cleaning = "alex", score_by = "parts", splitter = "sentence" }
+        folds = [{}, { cleaning = "none" }]
+        data = [{ name = "stream/train", passes = 8 }]"""
+    )
+    trainer(exported, "train", tmp_path / "r.toml", "--run", tmp_path / "run")
+    trainer(exported, "export", tmp_path / "run", "--out", tmp_path / "model")
+    detector, text = Detector(tmp_path / "model"), "Rents rose 9 percent"
+    assert list(detector.manifest.members.values()) == ["alex", "none"]
+    networks = [training.load_trained(tmp_path / "run" / f"fold-{at}")[1] for at in (1, 2)]
+    firsts = [each.score(each([each.vocabulary.encode(text)])[0])[0] for each in networks]
+    expected = torch.stack([(each[:2] + each[2:]).sigmoid() for each in firsts]).mean(0)
+    assert detector.logits([text])[0] == pytest.approx(expected.logit().tolist(), abs=0.05)
+    assert [len(each.claims) for each in detector.detect([text, "I love 9 rents so much"])] == [
+        1,
+        0,
+    ]
+
+
+def test_the_mean_of_adapters_is_the_mean_of_their_changes():
+    adapters = [
+        {"w.up": torch.randn(5, 2), "w.down": torch.randn(2, 4), "b": torch.randn(3)} for _ in "ab"
+    ]
+    mean = averaged(adapters)
+    changes = torch.stack([each["w.up"] @ each["w.down"] for each in adapters])
+    torch.testing.assert_close(mean["w.up"] @ mean["w.down"], changes.mean(0))
+    torch.testing.assert_close(mean["b"], (adapters[0]["b"] + adapters[1]["b"]) / 2)
+
+
+def test_training_can_go_on_from_a_model_and_learn_from_a_teacher(exported):
+    recipe, trained = training.load_trained(exported / "roberta-run")
+    load_adapter(network := Network(recipe), exported / "roberta" / ADAPTER)
+    torch.testing.assert_close(network.learned(), trained.learned(), atol=0.01, rtol=0)
+    taught = Share(name="stream/train", passes=1, teacher=str(exported / "roberta"))
+    for example in plan(recipe.model_copy(update={"data": [taught]}), exported):
+        assert 0 < example.labels[0] < 1
+        assert (example.labels[0] > 0.5) == ("percent" in example.segments[0].lower())
+
+
+def test_own_labels_become_a_model_in_one_command(exported, tmp_path):
+    rows = (f"{'Yes' if row['claim'] else 'no'};{row['text']}\n" for row in posts(range(1, 10)))
+    (labels := tmp_path / "Mine.CSV").write_text("My labels\n\nLabel;Text\n" + "".join(rows))
+    options = "--out", tmp_path / "mine", "--base", exported / "base", "--passes", 40
+    printed = json.loads(trainer(exported, "fit", labels, *options).splitlines()[-1])
+    assert (printed["model"], printed["set"]) == ("mine", "Mine.CSV/dev")
+    assert printed["accuracy"] > 0.9
+    assert str(tmp_path) not in read_manifest(tmp_path / "mine").model_dump_json()
+    labels.write_text("text,label\na,maybe\n")
+    with pytest.raises(StopError, match="line 2: 'maybe' is not a label"):
+        trainer(exported, "fit", labels, *options)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "tfidf",
+        *(f"vectors --from {{0}}/vectors --pooling {each}" for each in ("mean", "max", "tfidf")),
+        *(
+            f"transformer --from {{0}}/base --classifier logistic --pooling {each}"
+            for each in ("mean", "max", "first", "wk")
+        ),
+    ],
+)
+def test_baselines_rank_what_is_easy(folder, options):
+    (folder / "vectors").write_text("3 2\nrose 1 0\nfell 0 1\nlove -1 -1\n")
+    sets = "--train stream/train --set stream/dev --iterations 3 --label claim"
+    printed = trainer(folder, "baseline", *f"{options} {sets}".format(folder).split())
+    assert json.loads(printed)["cross_validation"]["average_precision"] > 0.9
+
+
+def test_evaluating_several_models_gives_intervals_plots_and_their_mean(exported, tmp_path):
+    options = "--set", "stream/dev", "--plots", tmp_path
+    printed = trainer(exported, "evaluate", exported / "compact", "always-yes", *options)
+    model, yes, mean = map(json.loads, printed.splitlines())
+    assert (yes["accuracy"], yes["claim_recall"], yes["worth_average_precision"]) == (0.5, 1, 0.25)
+    assert yes["intervals"]["accuracy"][0] < 0.4 < 0.6 < yes["intervals"]["accuracy"][1]
+    assert mean["accuracy"] == pytest.approx((model["accuracy"] + 0.5) / 2, abs=1e-4)
+    assert len(list(tmp_path.glob("*.png"))) == 2

@@ -4,8 +4,9 @@ from contextlib import closing
 
 import pytest
 
+from monitor.commands import open_workers
 from monitor.detect.findings import Finding
-from monitor.detect.manifest import find_model
+from monitor.detect.manifest import find_model, read_manifest
 from monitor.errors import StopError
 from monitor.filters import Filters
 from monitor.formats import decode
@@ -16,8 +17,10 @@ from monitor.sources.threaded import ThreadedSource
 from monitor.workers import Workers
 from tests.helpers import CHATTER, CLAIM, jsonl
 
+MODEL = read_manifest(find_model("compact"))
 
-def fragile(_folder, _threads):
+
+def fragile(_threads):
     """In place of a model: one that some texts kill, hang or break."""
 
     def detect(texts):
@@ -32,7 +35,7 @@ def fragile(_folder, _threads):
     return detect
 
 
-def broken(_folder, _threads):
+def broken(_threads):
     return lambda _texts: 1 / 0
 
 
@@ -41,7 +44,7 @@ def test_a_post_that_takes_workers_down_is_isolated_and_rejected(poison):
     lines = [jsonl({"id": text, "text": text}).encode() for text in ("a", poison, "ccc")]
     records = (record for at, line in enumerate(lines, 1) for record in decode(line, "dump", at))
     batches = []
-    with closing(Workers(find_model("compact"), 1, 2, fragile)) as workers:
+    with closing(Workers(MODEL, 1, 2, fragile)) as workers:
         ledger = Loop(
             ThreadedSource(records), workers, lambda batch: batch, Filters(Settings())
         ).run(batches.append)
@@ -53,14 +56,14 @@ def test_a_post_that_takes_workers_down_is_isolated_and_rejected(poison):
 
 def test_a_model_that_fails_on_everything_stops_the_run():
     with (
-        closing(Workers(find_model("compact"), 1, 60, broken)) as workers,
+        closing(Workers(MODEL, 1, 60, broken)) as workers,
         pytest.raises(StopError, match="the model does not work"),
     ):
         workers.submit(["a"]).findings()
 
 
 def test_a_repeated_text_reuses_its_analysis():
-    with closing(Workers(find_model("compact"), 2, 60)) as workers:
+    with open_workers(Settings(workers=2)) as workers:
         first, second = workers.submit([CLAIM, CLAIM]), workers.submit([CHATTER, CLAIM])
         assert second.findings()[CLAIM] is first.findings()[CLAIM]
         assert second.findings()[CHATTER].claims == ()

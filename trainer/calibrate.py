@@ -1,37 +1,60 @@
 """Fits a model's logits to probabilities on dev data."""
 
+from math import log
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+import structlog
 from sklearn.linear_model import LogisticRegression
 
 from monitor.detect.detector import Detector
 from monitor.detect.manifest import Calibration
-from monitor.errors import StopError
 from trainer.datasets import load_rows
-from trainer.metrics import in_chunks
+from trainer.evaluation import in_chunks, yes_or_no
+from trainer.metrics import Numbers, macro_f1
+from trainer.rows import Row, Target
+
+logger = structlog.get_logger()
 
 
-def calibrate(detector: Detector, data: Path, names: list[str]) -> tuple[Calibration, Calibration]:
-    """Platt scaling for the claim score and for check-worthiness."""
-    sets = [load_rows(data, name) for name in names]
-    texts = [row.text for rows in sets for row in rows]
-    logits = np.array(in_chunks(lambda some: list(detector.logits(some)), texts, "calibrating"))
-    labels = np.concatenate([_yes_or_no([(row.claim, row.worth) for row in rows]) for rows in sets])
-    return _fit(logits[:, 0], labels[:, 0], "claim"), _fit(logits[:, 1], labels[:, 1], "worth")
+def calibrate(
+    detector: Detector, data: Path, names: list[str], target: Target
+) -> tuple[Calibration, Calibration]:
+    """Platt scaling for both scores, each on the sets that label every row yes or no for it."""
+    sets = [[row.aimed_at(target) for row in load_rows(data, name)] for name in names]
+    logits = [_logits(detector, rows) for rows in sets]
+    scales = []
+    for at, name in enumerate(("claim", "worth")):
+        labels = [yes_or_no(getattr(row, name) for row in rows) for rows in sets]
+        known = [
+            (own[:, at], each) for own, each in zip(logits, labels, strict=True) if each is not None
+        ]
+        if len({label for _, each in known for label in each}) == 2:
+            scales.append(_platt(*map(np.concatenate, zip(*known, strict=True))))
+        else:
+            logger.warning("left uncalibrated, for want of both yes and no labels", score=name)
+            scales.append(Calibration())
+    return scales[0], scales[1]
 
 
-def _yes_or_no(pairs: list[tuple[float, float]]) -> NDArray[np.float64]:
-    """A set's labels, or NaN for a scale on which it does not label every row yes or no."""
-    labels = np.array(pairs, float)
-    return np.where(np.isin(labels, (0, 1)).all(0), labels, np.nan)
+def calibrate_head(detector: Detector, data: Path, name: str) -> Calibration:
+    """Shifted so that the model's threshold falls where macro-F1 is best, which LESA asks for."""
+    rows = load_rows(data, name)
+    logits, labels = _logits(detector, rows)[:, 0], np.array([row.claim for row in rows], float)
+    cuts = np.quantile(logits, np.linspace(0.02, 0.98, 97))
+    found = [macro_f1(labels, (logits >= cut).astype(float)) for cut in cuts]
+    best = cuts[np.convolve(found, np.ones(7), "same").argmax()]  # a plateau, not a lucky peak
+    slope, threshold = _platt(logits, labels).slope, detector.manifest.threshold
+    at_threshold = log(max(threshold, 1e-3) / max(1 - threshold, 1e-3))
+    return Calibration(slope=slope, intercept=round(at_threshold - slope * float(best), 4))
 
 
-def _fit(logits: NDArray[np.float64], labels: NDArray[np.float64], scale: str) -> Calibration:
-    known = ~np.isnan(labels)
-    if len(set(labels[known])) < 2:
-        raise StopError(f"the recipe's calibrate_on sets need both yes and no labels for {scale}")
-    fitted = LogisticRegression(C=10).fit(logits[known, None], labels[known])
+def _logits(detector: Detector, rows: list[Row]) -> Numbers:
+    texts = [row.text for row in rows]
+    return np.array(in_chunks(lambda some: list(detector.logits(some)), texts, "calibrating"))
+
+
+def _platt(logits: Numbers, labels: Numbers) -> Calibration:
+    fitted = LogisticRegression(C=10).fit(logits[:, None], labels)
     slope, intercept = float(fitted.coef_[0, 0]), float(fitted.intercept_[0])
     return Calibration(slope=round(slope, 4), intercept=round(intercept, 4))

@@ -1,17 +1,27 @@
 """The `claimwatch-trainer` command."""
 
 import json
+import re
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
+from monitor.cli import options as o
 from monitor.cli.running import make_app, run_app
+from monitor.errors import StopError
+
+if TYPE_CHECKING:
+    from monitor.detect.manifest import Manifest
+    from monitor.settings import Settings
+    from trainer.metrics import Outcomes
 
 app = make_app("Train, evaluate and export claimwatch's models.")
 Data = Annotated[Path, Option(metavar="FOLDER", help="The folder that holds the data sets.")]
+Out = Annotated[Path, Option(metavar="FOLDER", help="The model folder to write.")]
 Threads = Annotated[int | None, Option(min=1, metavar="N", help="CPU threads. Default: all cores")]
+Plots = Annotated[Path | None, Option(metavar="FOLDER", help="Where to draw each set's curves.")]
 
 
 def main() -> None:
@@ -24,43 +34,52 @@ def main() -> None:
         )
 
 
-def _start(threads: int | None) -> int:
-    from monitor.logs import configure_logs
-    from monitor.workers import usable_cores
+@app.command("data")
+def list_data(
+    data: Annotated[Path | None, Option(metavar="FOLDER", help="Check this copy by hash.")] = None,
+) -> None:
+    """Print each data set's splits, address and terms. Exits 1 if a file of --data differs."""
+    from trainer.datasets import FAMILIES, check_copy
 
-    configure_logs()
-    return threads or usable_cores()
+    differs = False
+    for name, family in FAMILIES.items():
+        print(f"{name}: {family.splits}\n  from: {family.source}\n  terms: {family.terms}")
+        for file, state in check_copy(data, family).items() if data else ():
+            print(f"  {state:<8}{file}")
+            differs |= state == "differs"
+    raise Exit(int(differs))
 
 
 @app.command()
 def train(
-    recipe: Annotated[str, Argument(help="compact, roberta, or a TOML file.")],
+    recipe: Annotated[str, Argument(help="A shipped recipe, such as compact, or a TOML file.")],
     data: Data,
     run: Annotated[
         Path | None, Option(metavar="FOLDER", help="Where checkpoints go. Default: runs/NAME")
     ] = None,
-    seed: Annotated[int | None, Option(min=0, help="Replaces the recipe's seed.")] = None,
+    seed: Annotated[
+        list[int] | None, Option(min=0, metavar="N", help="Replaces the recipe's. Repeatable.")
+    ] = None,
+    folds: Annotated[
+        int | None, Option(min=2, metavar="N", help="Train N models, each without one Nth.")
+    ] = None,
     threads: Threads = None,
 ) -> None:
     """Train a model. After an interruption, the same command goes on from the last checkpoint."""
-    import torch
-
     from trainer.recipe import load_recipe
     from trainer.train import train as train_recipe
 
-    torch.set_num_threads(_start(threads))
+    _start(threads, with_torch=True)
     loaded = load_recipe(recipe)
-    if seed is not None:
-        loaded = loaded.model_copy(update={"seed": seed})
-    run = run or Path("runs") / loaded.name
-    train_recipe(loaded, data, run)
-    print(run)
+    for name, each in loaded.runs(seed, folds).items():
+        train_recipe(each, data, folder := (run or Path("runs") / loaded.name) / name)
+        print(folder)
 
 
 @app.command()
 def export(
-    run: Annotated[Path, Argument(help="The folder of a training run.")],
-    out: Annotated[Path, Option(metavar="FOLDER", help="The model folder to write.")],
+    runs: Annotated[list[Path], Argument(help="Runs' folders. Several become an ensemble.")],
+    out: Out,
     data: Data,
     splitter: Annotated[
         str, Option(metavar="MODEL", help="The compact model that splits for a roberta one.")
@@ -68,44 +87,146 @@ def export(
     share_splitter: Annotated[
         bool, Option("--share-splitter", help="Refer to the splitter's folder; do not copy it.")
     ] = False,
+    average: Annotated[bool, Option("--average", help="Average the runs' weights.")] = False,
+    blend: Annotated[
+        float, Option(min=0, max=1, help="The splitter's share in a roberta model's scores.")
+    ] = 0,
     threshold: Annotated[
-        float, Option(min=0, max=1, help="The claim score from which a post holds a claim.")
-    ] = 0.5,
+        float | None, Option(min=0, max=1, help="The score from which a post holds a claim.")
+    ] = None,
     threads: Threads = None,
 ) -> None:
     """Write a calibrated model folder that --model loads, and print its dev scores."""
-    from trainer.export import export as export_run
+    from trainer.export import Export
 
-    threads = _start(threads)
-    manifest = export_run(
-        run,
-        out,
-        data,
-        splitter,
-        share_splitter=share_splitter,
-        threshold=threshold,
-        threads=threads,
-    )
-    for name, scores in manifest.scores.items():
-        print(json.dumps({"model": manifest.name, "set": name, **scores}))
+    job = Export(out, data, _start(threads), splitter, share_splitter, threshold, average, blend)
+    _print_scores(job.write(runs))
 
 
 @app.command()
+def fit(
+    labels: Annotated[Path, Argument(help="A CSV or TSV file with the columns text and label.")],
+    out: Out,
+    base: Annotated[
+        str | None,
+        Option(metavar="NAME", help="A Hugging Face encoder. Default: go on from roberta"),
+    ] = None,
+    ranks: Annotated[
+        bool, Option("--ranks", help="A yes means check-worthy, and not only a claim.")
+    ] = False,
+    passes: Annotated[float, Option(min=0.01, metavar="N", help="Times that a row is seen.")] = 3,
+    threads: Threads = None,
+) -> None:
+    """Make a model folder from your own labels, and print its scores on a fifth of them."""
+    from trainer.export import Export
+    from trainer.own_model import fit as fit_labels
+
+    job = Export(out, Path(), _start(threads, with_torch=True))
+    _print_scores(fit_labels(labels, job, base, "claim" if ranks else "both", passes))
+
+
+@app.command()
+@o.with_settings(*o.METHODS)
 def evaluate(
-    model: Annotated[str, Argument(help="compact, roberta, or a model folder.")],
+    settings: "Settings",
+    models: Annotated[list[str], Argument(help="compact, roberta, always-yes, or model folders.")],
     data: Data,
     sets: Annotated[
         list[str] | None,
         Option("--set", metavar="NAME", help="Such as ct22/dev. Default: the manifest's sets"),
     ] = None,
+    plots: Plots = None,
     threads: Threads = None,
 ) -> None:
-    """Score a model with the product's own detector: one JSON line for each set."""
-    from monitor.detect.detector import Detector
-    from monitor.detect.manifest import find_model
-    from trainer.metrics import evaluate as evaluate_set
+    """Score models through the product: a JSON line for each set, and the mean of several."""
+    from statistics import mean
 
-    detector = Detector(find_model(model), _start(threads))
-    for name in sets or detector.manifest.scores:
-        scores = evaluate_set(detector, data, name)
-        print(json.dumps({"model": detector.manifest.name, "set": name, **scores}), flush=True)
+    from monitor.detect.manifest import find_model, read_manifest
+    from trainer.evaluation import Subject
+
+    found: dict[str, list[dict[str, float]]] = {}
+    for model in models:
+        subject = Subject(settings.model_copy(update={"model": model}), _start(threads))
+        for name in sets or read_manifest(find_model(model)).scores:
+            outcomes = subject.outcomes(data, name)
+            found.setdefault(name, []).append(_report(subject.name, name, outcomes, plots))
+    for name, each in found.items() if models[1:] else ():
+        means = {metric: round(mean(own[metric] for own in each), 4) for metric in each[0]}
+        print(json.dumps({"model": "mean", "set": name, **means}))
+
+
+@app.command()
+def baseline(
+    features: Annotated[Literal["tfidf", "vectors", "transformer"], Argument()],
+    data: Data,
+    source: Annotated[
+        str | None, Option("--from", metavar="NAME", help="A file of word vectors, or an encoder.")
+    ] = None,
+    pooling: Annotated[str, Option(help="mean, max, and tfidf or first and wk.")] = "mean",
+    classifier: Literal["svm", "logistic"] = "svm",
+    cleaning: Annotated[str, Option(help="As for claimwatch.")] = "corona",
+    label: Literal["claim", "worth"] = "worth",
+    learn: Annotated[str, Option("--train", metavar="NAME")] = "ct20/train",
+    test: Annotated[str, Option("--set", metavar="NAME")] = "ct20/dev",
+    iterations: Annotated[int, Option(min=1, help="Of the random search.")] = 100,
+    plots: Plots = None,
+    threads: Threads = None,
+) -> None:
+    """Score one of Team_Alex's baselines."""
+    from monitor.detect.profiles import checked
+    from trainer.baselines import Baseline
+
+    try:
+        job = Baseline(features, source, pooling, classifier, checked(cleaning), label, iterations)
+    except ValueError as error:
+        raise StopError(f"--cleaning: {error}") from error
+    validated, outcomes = job.run(data, learn, test, _start(threads, with_torch=True))
+    name = " ".join([features, *[pooling] * (features != "tfidf"), classifier])
+    _report(name, test, outcomes, plots, cross_validation=validated)
+
+
+@app.command()
+def metadata(
+    model: Annotated[Path, Argument(help="A model folder, whose manifest gets the stage.")],
+    data: Data,
+    outlets: Annotated[Path, Option(metavar="FILE", help="Domains and their factuality.")],
+    threads: Threads = None,
+) -> None:
+    """Fit the second stage that --metadata uses, and print its MAP in cross-validation."""
+    from monitor.detect.manifest import find_model
+    from trainer.second_stage import fit_second_stage
+
+    print(json.dumps(fit_second_stage(find_model(str(model)), data, outlets, _start(threads))))
+
+
+def _start(threads: int | None, *, with_torch: bool = False) -> int:
+    from monitor.logs import configure_logs
+    from monitor.workers import usable_cores
+
+    configure_logs()
+    if with_torch:
+        import torch
+
+        torch.set_num_threads(threads or usable_cores())
+    return threads or usable_cores()
+
+
+def _print_scores(manifest: "Manifest") -> None:
+    for name, scores in manifest.scores.items():
+        print(json.dumps({"model": manifest.name, "set": name, **scores}))
+
+
+def _report(
+    model: str, name: str, outcomes: "Outcomes", plots: Path | None, **more: object
+) -> dict[str, float]:
+    from trainer.metrics import intervals, scores
+
+    found = scores(outcomes)
+    line = {"model": model, "set": name, **found, "intervals": intervals(outcomes), **more}
+    print(json.dumps(line), flush=True)
+    if plots:
+        from trainer.plots import plot
+
+        file = re.sub(r"\W+", "-", f"{model} {name}")
+        plot(outcomes, f"{model} on {name}", plots / f"{file}.png")
+    return found

@@ -1,22 +1,30 @@
 """Turns a recipe's data sets into the seeded, ordered examples of one run."""
 
 import random
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
+from itertools import accumulate, count, islice
 from math import isnan
 from pathlib import Path
 from typing import TypeVar
+from zlib import crc32
 
 import structlog
+import torch
 
 from monitor.detect.clean import Span, clean
+from monitor.detect.detector import Detector
+from monitor.detect.manifest import SPAN_HEAD, find_model
+from monitor.detect.profiles import cleaned_by
 from monitor.detect.sentences import sentences
 from monitor.errors import StopError
-from trainer.datasets import Row, family_of, has_roles, load_rows
+from trainer.datasets import family_of, has_roles, load_rows
+from trainer.evaluation import in_chunks
 from trainer.leaks import HeldOut
 from trainer.propbank import GoldSentence, load_sentences
 from trainer.recipe import Recipe, Share
+from trainer.rows import Row
 
 log = structlog.get_logger()
 T = TypeVar("T")
@@ -39,6 +47,8 @@ class Example:
     sentences: list[Span] = field(default_factory=list)
     clauses: list[tuple[Span, Labels]] = field(default_factory=list)
     gold: list[GoldSentence] = field(default_factory=list)  # one for each of `sentences`
+    marked: list[Span] | None = None  # where its claims are
+    head: str | None = None  # the extra head that `labels` are for
 
 
 def plan(recipe: Recipe, root: Path, teacher: Teacher | None = None) -> list[Example]:
@@ -52,7 +62,13 @@ def plan(recipe: Recipe, root: Path, teacher: Teacher | None = None) -> list[Exa
         log.info("data set", name=share.name, rows=len(kept), removed=len(rows) - len(kept))
         if not kept:
             raise StopError(f"{share.name} has no rows left once held-out matches are removed")
-        examples = list(_examples(_draw(kept, share.passes, rng), share, recipe, teacher, rng))
+        if recipe.left_out:
+            fold, folds = recipe.left_out
+            kept = [row for row in kept if crc32(row.text.encode()) % folds != fold]
+        drawn = _draw(kept, share, rng)
+        if share.teacher:
+            drawn = _relabelled(drawn, share.teacher)
+        examples = list(_examples(drawn, share, recipe, teacher, rng))
         if share.stacked:
             examples = list(_stack_some(examples, share.stacked, rng))
         start, end = share.during
@@ -65,9 +81,32 @@ def _load(root: Path, name: str) -> Sequence[Row | GoldSentence]:
     return load_sentences(root, family_of(name)[1]) if has_roles(name) else load_rows(root, name)
 
 
-def _draw(rows: list[T], passes: float, rng: random.Random) -> list[T]:
-    drawn = [row for _ in range(int(passes) + 1) for row in rng.sample(rows, len(rows))]
-    return drawn[: max(1, round(passes * len(rows)))]
+def _draw(rows: list[T], share: Share, rng: random.Random) -> list[T]:
+    each = (undersampled(rows, rng) if share.balanced else rows for _ in count())
+    passes = [rng.sample(own, len(own)) for own in islice(each, int(share.passes) + 1)]
+    return [row for own in passes for row in own][: max(1, round(share.passes * len(passes[0])))]
+
+
+def undersampled(rows: list[T], rng: random.Random) -> list[T]:
+    """As many rows with a claim as without."""
+    yes = [row for row in rows if isinstance(row, Row) and row.claim > 0.5]
+    no = [row for row in rows if isinstance(row, Row) and row.claim <= 0.5]
+    if not (size := min(len(yes), len(no))):
+        raise StopError("a set with only one label cannot be balanced")
+    return [*rng.sample(yes, size), *rng.sample(no, size)]
+
+
+def _relabelled(rows: list[Row | GoldSentence], model: str) -> list[Row | GoldSentence]:
+    """Distillation: each text with the scores that another model gives it."""
+    texts = list(dict.fromkeys(row.text for row in rows))
+    teacher = Detector(find_model(model), torch.get_num_threads())
+    scales = teacher.manifest.claim, teacher.manifest.check_worthiness
+    logits = in_chunks(lambda some: list(teacher.logits(some)), texts, model)
+    chances = {
+        text: [scale.chance(logit) for scale, logit in zip(scales, own, strict=True)]
+        for text, own in zip(texts, logits, strict=True)
+    }
+    return [Row(row.text, chances[row.text][0], min(chances[row.text])) for row in rows]
 
 
 def _examples(
@@ -83,9 +122,22 @@ def _examples(
             text = _as_typed(row.text, rng)
             yield Example([text], share.weight, sentences=[(0, len(text))], gold=[row])
             continue
-        cleaned = clean(row.text).text
+        row = row.aimed_at(recipe.target)
+        if recipe.plain or recipe.method.cleaning != "default":
+            text = cleaned_by(recipe.method.cleaning, row.text) or "."
+            yield Example([text], share.weight, (row.claim, row.worth), head=share.head)
+            continue
+        if row.claim == 1 and row.worth < share.least_worth:
+            row = replace(row, worth=share.least_worth)
+        cleaned = (post := clean(row.text)).text
         ranges, text, labels = sentences(cleaned), _as_typed(cleaned, rng), (row.claim, row.worth)
-        if len(ranges) == 1 and len(text) <= _LONGEST_JOINED and rng.random() < recipe.joined:
+        if share.head or row.spans:
+            marked = [
+                (bisect_left(post.origin, a), bisect_left(post.origin, b)) for a, b in row.spans
+            ]
+            known = None if share.head == SPAN_HEAD else labels
+            yield Example([text], share.weight, known, marked=marked or None, head=share.head)
+        elif len(ranges) == 1 and len(text) <= _LONGEST_JOINED and rng.random() < recipe.joined:
             if waiting:
                 yield _join(waiting, replace(row, text=text), share.weight, rng)
             waiting = None if waiting else replace(row, text=text)

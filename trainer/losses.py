@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 
 import torch
@@ -10,6 +11,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
 from monitor.detect.clean import Span
+from monitor.detect.manifest import SPAN_HEAD
 from monitor.detect.pooling import STRONGEST
 from monitor.detect.sentences import words
 from monitor.detect.tokens import Tokens, batches_by_length
@@ -20,16 +22,17 @@ from trainer.tagset import PARTS_OF_SPEECH, ROLES
 
 _SMOOTHING = 0.02  # every set has wrong labels
 _CLAUSES = 1.4  # the weight of all of a post's clauses, against 1 for the post
+_SPANS = 2.0
 _PADDING = -100
 _WORDS_PER_SENTENCE = 16  # puts a sentence's loss on the scale of a post's
 
 
-def losses(network: Network, batch: Sequence[Example]) -> dict[str, Tensor]:
+def losses(network: Network, batch: Sequence[Example], *, smoothing: bool) -> dict[str, Tensor]:
     """The batch's loss for each task that it has examples of, per example of the whole batch."""
     tokens = [network.vocabulary.encode(text) for each in batch for text in each.segments]
     encoded = iter(zip(tokens, network(tokens), strict=True))
     scoring, labelled = [], []
-    for example in batch:
+    for example in map(_smoothed, batch) if smoothing else batch:
         own = list(islice(encoded, len(example.segments)))
         whole, states = own[0]
         parts = (whole.part(*span) for span in example.sentences)
@@ -37,8 +40,13 @@ def losses(network: Network, batch: Sequence[Example]) -> dict[str, Tensor]:
         if example.gold:
             pairs = zip(example.gold, sentences, strict=True)
             labelled += [(gold, example.weight, *sentence) for gold, sentence in pairs]
-        else:
-            assert example.labels is not None
+        if example.marked is not None and SPAN_HEAD in network.heads:
+            logits = network.head(SPAN_HEAD, states)
+            scoring.append(example.weight * _span_loss(logits, whole, example.marked))
+        if example.head and example.labels:
+            mean = network.head(example.head, states).mean(0, keepdim=True)
+            scoring.append(example.weight * _error(mean, example.labels[:1]))
+        elif example.labels:
             loss = _post_loss([network.score(each) for _, each in sentences], example.labels)
             for span, labels in example.clauses:
                 mean = network.score(states[whole.part(*span)[1]]).mean(0)
@@ -52,6 +60,15 @@ def losses(network: Network, batch: Sequence[Example]) -> dict[str, Tensor]:
     return {task: loss / len(batch) for task, loss in found.items()}
 
 
+def _smoothed(example: Example) -> Example:
+    def soft(labels: Labels) -> Labels:
+        claim, worth = (label * (1 - _SMOOTHING) + _SMOOTHING / 2 for label in labels)
+        return claim, worth
+
+    clauses = [(span, soft(labels)) for span, labels in example.clauses]
+    return replace(example, labels=example.labels and soft(example.labels), clauses=clauses)
+
+
 def _post_loss(logits: list[Tensor], labels: Labels) -> Tensor:
     """Labels belong to posts, so a post is scored by its strongest sentences, as in `pooling`."""
     means = torch.stack([each.mean(0) for each in logits])
@@ -61,11 +78,15 @@ def _post_loss(logits: list[Tensor], labels: Labels) -> Tensor:
     return 0.65 * _error(pooled, labels) + 0.35 * _error(best, labels)
 
 
-def _error(logits: Tensor, labels: Labels) -> Tensor:
+def _span_loss(logits: Tensor, tokens: Tokens, marked: list[Span]) -> Tensor:
+    inside = [any(a <= start < b for a, b in marked) for start, _ in tokens.offsets]
+    return _SPANS * binary_cross_entropy_with_logits(logits, logits.new_tensor(inside))
+
+
+def _error(logits: Tensor, labels: tuple[float, ...]) -> Tensor:
     target = logits.new_tensor(labels)
     known = ~target.isnan()
-    smoothed = target[known] * (1 - _SMOOTHING) + _SMOOTHING / 2
-    return binary_cross_entropy_with_logits(logits[known], smoothed, reduction="sum")
+    return binary_cross_entropy_with_logits(logits[known], target[known], reduction="sum")
 
 
 def _role_loss(

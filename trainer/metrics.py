@@ -1,79 +1,111 @@
-"""Scores of a model folder on a labelled set, through the product's own detector."""
+"""The papers' metrics, with bootstrap intervals."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import TypeVar
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from rich.console import Console
-from rich.progress import track
-from sklearn.metrics import accuracy_score, average_precision_score, f1_score
 
-from monitor.detect.detector import Detector
-from trainer.datasets import Row, family_of, has_roles, load_rows
-from trainer.propbank import GoldSentence, load_sentences
-
-T = TypeVar("T")
-_CHUNK = 256
+Numbers = NDArray[np.float64]
+Scores = dict[str, float]
 _BINS = 10
+_RANKS = (1, 3, 5, 10, 20, 30)
+_RESAMPLES = 1000
 
 
-def evaluate(detector: Detector, data: Path, name: str) -> dict[str, float]:
-    if has_roles(name):
-        scores = role_scores(detector, load_sentences(data, family_of(name)[1]))
-    else:
-        scores = claim_scores(detector, load_rows(data, name), name)
-    return {metric: round(float(value), 4) for metric, value in scores.items()}
+@dataclass(frozen=True)
+class Outcomes:
+    """A value for each row of a set. Labels or predictions that there are none of are None."""
+
+    claim: Numbers | None = None
+    said: Numbers | None = None
+    claim_chance: Numbers | None = None
+    worth: Numbers | None = None
+    worth_chance: Numbers | None = None
+    tokens: Numbers | None = None  # inside a claim: those right, predicted and wanted
+    roles: Numbers | None = None  # arguments: the same three counts
+
+    def __len__(self) -> int:
+        return max((len(each) for each in vars(self).values() if each is not None), default=0)
+
+    def take(self, rows: NDArray[Any]) -> "Outcomes":
+        return Outcomes(**{k: None if v is None else v[rows] for k, v in vars(self).items()})
 
 
-def in_chunks(work: Callable[[list[str]], Sequence[T]], texts: list[str], title: str) -> list[T]:
-    starts = track(range(0, len(texts), _CHUNK), title, console=Console(stderr=True))
-    return [result for start in starts for result in work(texts[start : start + _CHUNK])]
+def scores(found: Outcomes) -> Scores:
+    result: Scores = {}
+    if found.claim is not None and found.said is not None:
+        result |= _classification(found.claim, found.said)
+    if found.claim is not None and found.claim_chance is not None:
+        result["claim_calibration_error"] = calibration_error(found.claim, found.claim_chance)
+    if found.worth is not None and found.worth_chance is not None:
+        result |= _ranking(found.worth, found.worth_chance)
+    if found.tokens is not None:
+        result["token_f1"] = _f1(*found.tokens.sum(0))
+    if found.roles is not None:
+        right, predicted, wanted = found.roles.sum(0)
+        result["span_precision"] = right / max(predicted, 1)
+        result["span_recall"] = right / max(wanted, 1)
+        result["span_f1"] = _f1(right, predicted, wanted)
+    return {"rows": len(found)} | {name: round(float(value), 4) for name, value in result.items()}
 
 
-def claim_scores(detector: Detector, rows: list[Row], title: str) -> dict[str, float]:
-    """A post counts as a yes when the detector gives it a claim."""
-    findings = in_chunks(detector.detect, [row.text for row in rows], title)
-    claim, worth = np.array([(row.claim, row.worth) for row in rows], float).T
-    scores: dict[str, float] = {"rows": len(rows)}
-    if not np.isnan(claim).any():
-        said = [bool(finding.claims) for finding in findings]
-        chances = np.array([finding.claim_score for finding in findings])
-        scores["accuracy"] = accuracy_score(claim, said)
-        scores["claim_f1"] = f1_score(claim, said, zero_division=0)
-        scores["macro_f1"] = f1_score(claim, said, average="macro", zero_division=0)
-        scores["claim_calibration_error"] = calibration_error(claim, chances)
-    if np.isin(worth, (0, 1)).all():
-        chances = np.array([finding.check_worthiness for finding in findings])
-        scores["worth_average_precision"] = average_precision_score(worth, chances)
-        scores["worth_calibration_error"] = calibration_error(worth, chances)
-    return scores
+def intervals(found: Outcomes) -> dict[str, list[float]]:
+    """Each score's 95% interval, from resampling the rows."""
+    rng = np.random.default_rng(0)
+    draws = [
+        scores(found.take(rng.integers(len(found), size=len(found)))) for _ in range(_RESAMPLES)
+    ]
+    return {
+        name: np.percentile([draw[name] for draw in draws], [2.5, 97.5]).round(3).tolist()
+        for name in draws[0]
+        if name != "rows"
+    }
 
 
-def calibration_error(labels: NDArray[np.float64], chances: NDArray[np.float64]) -> float:
+def calibration_error(labels: Numbers, chances: Numbers) -> float:
     """The mean gap between probability and frequency, over ten bins of equal width."""
     bins = np.minimum((chances * _BINS).astype(int), _BINS - 1)
     return float(np.abs(np.bincount(bins, chances - labels)).sum() / len(labels))
 
 
-def role_scores(detector: Detector, sentences: list[GoldSentence]) -> dict[str, float]:
-    """An argument is right when its verb, role and characters all are. Verbs are predicted."""
-    readings = in_chunks(detector.compact.read, [each.text for each in sentences], "roles")
-    right = predicted = wanted = 0
-    for gold, parse in zip(sentences, map(detector.compact.parse, readings), strict=True):
-        truth = {(frame.verb, *each) for frame in gold.frames for each in frame.arguments}
-        found = {
-            (parse.words[frame.verb][0], argument.role, *parse.characters(argument.words))
-            for frame in parse.frames
-            for argument in frame.arguments
-        }
-        right += len(truth & found)
-        predicted += len(found)
-        wanted += len(truth)
+def average_precision(labels: Numbers, chances: Numbers) -> float:
+    """Rows with the same score share a rank, so the order of a file earns nothing."""
+    _, rank = np.unique(-chances, return_inverse=True)
+    hits, sizes = np.bincount(rank, labels), np.bincount(rank)
+    return float(hits @ (hits.cumsum() / sizes.cumsum()) / max(labels.sum(), 1))
+
+
+def macro_f1(labels: Numbers, said: Numbers) -> float:
+    return (_yes_f1(labels, said) + _yes_f1(1 - labels, 1 - said)) / 2
+
+
+def _yes_f1(labels: Numbers, said: Numbers) -> float:
+    return _f1(float(labels @ said), said.sum(), labels.sum())
+
+
+def _classification(labels: Numbers, said: Numbers) -> Scores:
     return {
-        "rows": len(sentences),
-        "span_precision": right / max(predicted, 1),
-        "span_recall": right / max(wanted, 1),
-        "span_f1": 2 * right / max(predicted + wanted, 1),
+        "accuracy": float(np.mean(labels == said)),
+        "claim_precision": float(labels @ said) / max(said.sum(), 1),
+        "claim_recall": float(labels @ said) / max(labels.sum(), 1),
+        "claim_f1": _yes_f1(labels, said),
+        "macro_f1": macro_f1(labels, said),
     }
+
+
+def _ranking(labels: Numbers, chances: Numbers) -> Scores:
+    """With one topic, as in CheckThat! 2020, MAP is average precision."""
+    _, rank = np.unique(-chances, return_inverse=True)
+    expected = (np.bincount(rank, labels) / np.bincount(rank))[np.sort(rank)]
+    return {
+        "worth_average_precision": average_precision(labels, chances),
+        "worth_r_precision": expected[: max(int(labels.sum()), 1)].mean(),
+        **{f"worth_precision_at_{top}": expected[:top].mean() for top in _RANKS},
+        "worth_macro_f1": macro_f1(labels, (chances >= 0.5).astype(float)),
+        "worth_calibration_error": calibration_error(labels, chances),
+    }
+
+
+def _f1(right: float, predicted: float, wanted: float) -> float:
+    return float(2 * right / max(predicted + wanted, 1))

@@ -10,10 +10,12 @@ from torch.nn.functional import gelu
 
 from monitor.detect.roberta import load_base
 from monitor.detect.tokens import SHAPES, Tokens
-from trainer.recipe import Recipe
+from monitor.errors import StopError
+from trainer.recipe import Adapter, Recipe
 from trainer.tagset import FARTHEST, PARTS_OF_SPEECH, ROLES
 
 ADAPTER_SCALE = 2
+_PACKING = ("bert", "roberta", "xlm-roberta")
 _ROW = 64  # tokens in a packed row, unless one text is longer
 _WORD_WIDTH, _LSTM_WIDTH = 192, 128
 
@@ -47,21 +49,17 @@ class Network(nn.Module):
     def __init__(self, recipe: Recipe) -> None:
         super().__init__()
         self.encoder: Any
-        self.encoder, self.vocabulary = load_base(
-            recipe.base, recipe.revision, attention_probs_dropout_prob=0.0
-        )
-        config = self.encoder.config
-        self._first_position = getattr(self.encoder.embeddings, "padding_idx", -1) + 1
-        self.encoder.embeddings.word_embeddings.requires_grad_(False)
+        self.encoder, self.vocabulary = load_base(recipe.base, recipe.revision)
+        config, self._pooling = self.encoder.config, recipe.pooling
+        self._packs = config.model_type in _PACKING and not recipe.plain
+        if recipe.kind == "compact" and not self._packs:
+            raise StopError(f"a compact model needs a BERT encoder, not {config.model_type}")
+        if self._packs:
+            for layer in self.encoder.encoder.layer:
+                layer.attention.self.dropout.p = 0.0  # which lets attention run fused
+        self.encoder.get_input_embeddings().requires_grad_(recipe.plain)
         if recipe.adapter:
-            top = range(config.num_hidden_layers)[-recipe.adapter.layers :]
-            lora = LoraConfig(
-                r=recipe.adapter.rank,
-                lora_alpha=ADAPTER_SCALE * recipe.adapter.rank,
-                target_modules=["query", "key", "value", "dense"],
-                layers_to_transform=list(top),
-            )
-            inject_adapter_in_model(lora, self.encoder)
+            _add_adapter(self.encoder, recipe.adapter)
         # Per token: claim and worth of its own clause, then claim and worth as context.
         self.scores = nn.Linear(config.hidden_size, 4)
         self.shapes: nn.Embedding | None = None
@@ -70,15 +68,20 @@ class Network(nn.Module):
             self.shapes = nn.Embedding(SHAPES, config.hidden_size)
             nn.init.zeros_(self.shapes.weight)
             self.roles = RoleHeads(config.hidden_size)
+        self.heads = nn.ModuleDict(
+            {name: nn.Linear(config.hidden_size, 1) for name in recipe.heads}
+        )
 
     def forward(self, texts: Sequence[Tokens]) -> list[Tensor]:
-        """Each text's token vectors: the last layer's, then the middle layer's.
+        """Each text's token vectors: the last layer's, then for `compact` the middle layer's.
 
-        Texts are packed into rows and masked from each other, so little goes on padding.
+        Where the encoder allows it, texts are packed into rows and masked from each other, so
+        little goes on padding.
         """
         pieces = [(tokens, window) for tokens in texts for window in tokens.windows()]
         sizes = [len(tokens.ids[window]) + 2 for tokens, window in pieces]
-        places, rows, width = _pack(sizes)
+        one_a_row = [(row, 0) for row in range(len(sizes))], len(sizes), max(sizes)
+        places, rows, width = _pack(sizes) if self._packs else one_a_row
         ids, shapes, positions, owners = torch.zeros(4, rows, width, dtype=torch.long)
         for number, ((tokens, window), size, (row, start)) in enumerate(
             zip(pieces, sizes, places, strict=True)
@@ -88,34 +91,56 @@ class Network(nn.Module):
                 [self.vocabulary.first, *tokens.ids[window], self.vocabulary.last]
             )
             shapes[place] = torch.tensor([0, *tokens.shapes()[window], 0])
-            positions[place] = torch.arange(size) + self._first_position
+            positions[place] = torch.arange(size)
             owners[place] = number + 1
-        device = self.scores.weight.device
-        vectors = self.encoder.embeddings.word_embeddings(ids.to(device))
-        if self.shapes is not None:
-            vectors = vectors + self.shapes(shapes.to(device))
-        apart = (owners[:, None, :, None] != owners[:, None, None, :]).to(device)
-        layers = self.encoder(
-            inputs_embeds=vectors,
-            position_ids=positions.to(device),
-            token_type_ids=torch.zeros_like(ids, device=device),
-            attention_mask=apart * torch.finfo(vectors.dtype).min,
-            output_hidden_states=True,
-        ).hidden_states
+        layers = self._encode(
+            *(each.to(self.scores.weight.device) for each in (ids, shapes, positions, owners))
+        )
         states = torch.cat([layers[-1], layers[len(layers) // 2]], -1) if self.roles else layers[-1]
         own_tokens = [
-            row * width + start + step
+            row * width + start + (step if self._pooling == "mean" else 0)
             for (row, start), size in zip(places, sizes, strict=True)
             for step in range(1, size - 1)
         ]
         return list(states.flatten(0, 1)[own_tokens].split([len(each.ids) for each in texts]))
 
+    def _encode(self, ids: Tensor, shapes: Tensor, positions: Tensor, owners: Tensor) -> Any:
+        if not self._packs:
+            inputs = {"input_ids": ids, "attention_mask": (owners > 0).long()}
+        else:
+            vectors = self.encoder.embeddings.word_embeddings(ids)
+            apart = owners[:, None, :, None] != owners[:, None, None, :]
+            inputs = {
+                "inputs_embeds": vectors if self.shapes is None else vectors + self.shapes(shapes),
+                "position_ids": positions + getattr(self.encoder.embeddings, "padding_idx", -1) + 1,
+                "token_type_ids": torch.zeros_like(ids),
+                "attention_mask": apart * torch.finfo(vectors.dtype).min,
+            }
+        found = self.encoder(**inputs, output_hidden_states=True)
+        return [*found.hidden_states[:-1], found.last_hidden_state]
+
     def score(self, states: Tensor) -> Tensor:
         logits: Tensor = self.scores(states[..., : self.scores.in_features])
         return logits
 
+    def head(self, name: str, states: Tensor) -> Tensor:
+        """An extra head's logit for each token."""
+        logits: Tensor = self.heads[name](states[..., : self.scores.in_features])
+        return logits[..., 0]
+
     def learned(self) -> dict[str, nn.Parameter]:
         return {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
+
+
+def _add_adapter(encoder: nn.Module, adapter: Adapter) -> None:
+    modules = dict(encoder.named_modules())
+    stack, layers = next(
+        (n, each) for n, each in modules.items() if isinstance(each, nn.ModuleList)
+    )
+    top = tuple(f"{stack}.{at}." for at in range(len(layers))[-adapter.layers :])
+    maps = [n for n, each in modules.items() if n.startswith(top) and isinstance(each, nn.Linear)]
+    lora = LoraConfig(r=adapter.rank, lora_alpha=ADAPTER_SCALE * adapter.rank, target_modules=maps)
+    inject_adapter_in_model(lora, encoder)
 
 
 def _pack(sizes: list[int]) -> tuple[list[tuple[int, int]], int, int]:

@@ -73,7 +73,7 @@ def _quantise(weight: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def write_encoder(network: Network, path: Path) -> None:
-    """Token ids to each token's four logits, followed by its values for the role heads."""
+    """Token ids to each token's four logits, its extra heads', and its values for the roles."""
     assert network.shapes is not None
     assert network.roles is not None
     bert: Any = network.encoder
@@ -91,9 +91,11 @@ def write_encoder(network: Network, path: Path) -> None:
     for layer in bert.encoder.layer:
         layers.append(_layer(graph, layer, layers[-1], bert.config.num_attention_heads))
     both = graph.add("Concat", layers[-1], layers[len(layers) // 2], axis=-1)
-    scores = torch.nn.functional.pad(network.scores.weight, (0, bert.config.hidden_size))
+    heads: list[Any] = [network.scores, *network.heads.values()]
+    own = torch.cat([head.weight for head in heads])
+    scores = torch.nn.functional.pad(own, (0, bert.config.hidden_size))
     weight = torch.cat([scores, network.roles.project.weight])
-    bias = torch.cat([network.scores.bias, network.roles.project.bias])
+    bias = torch.cat([head.bias for head in (*heads, network.roles.project)])
     values = graph.add("Add", graph.add("MatMul", both, graph.matrix(weight)), bias)
     rows = TensorProto.INT32, ["rows", "tokens"]
     graph.save(path, {"ids": rows, "shapes": rows, "lengths": (rows[0], ["rows"])}, values)

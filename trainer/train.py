@@ -10,7 +10,9 @@ import torch
 from rich.console import Console
 from rich.progress import track
 
+from monitor.detect.manifest import ADAPTER, find_model
 from monitor.errors import StopError
+from trainer.adapters import load_adapter
 from trainer.examples import Labels, Teacher, plan
 from trainer.losses import losses
 from trainer.network import Network
@@ -45,7 +47,8 @@ def train(recipe: Recipe, data: Path, run: Path) -> None:
         scale = min(progress / recipe.warm_up, (1 - progress) / (1 - recipe.warm_up))
         for group, rate in zip(optimizer.param_groups, rates.values(), strict=True):
             group["lr"] = rate * scale
-        by_task = losses(network, examples[step * recipe.batch : (step + 1) * recipe.batch])
+        batch = examples[step * recipe.batch : (step + 1) * recipe.batch]
+        by_task = losses(network, batch, smoothing=not recipe.plain)
         optimizer.zero_grad()
         torch.autograd.backward(torch.stack(list(by_task.values())).sum())
         torch.nn.utils.clip_grad_norm_(learned.values(), 1.0)
@@ -58,10 +61,16 @@ def train(recipe: Recipe, data: Path, run: Path) -> None:
             recent, done = Counter(), step + 1
 
 
+def runs_under(folder: Path) -> list[Path]:
+    """The run itself, or its seeds and folds."""
+    found = sorted(path.parent for path in folder.rglob(_CHECKPOINT))
+    if not (runs := [run for run in found if _FIRST_STAGE not in run.relative_to(folder).parts]):
+        raise StopError(f"{folder} holds no checkpoint: run 'claimwatch-trainer train' first")
+    return runs
+
+
 def load_trained(run: Path) -> tuple[Recipe, Network]:
     """The network as its last checkpoint left it, on the CPU."""
-    if not (run / _CHECKPOINT).is_file():
-        raise StopError(f"{run} holds no checkpoint: run 'claimwatch-trainer train' first")
     saved = _read(run)
     if saved["step"] < saved["steps"]:
         log.warning("the run is unfinished", step=saved["step"], steps=saved["steps"])
@@ -72,15 +81,23 @@ def load_trained(run: Path) -> tuple[Recipe, Network]:
 
 
 def _starting_network(recipe: Recipe, data: Path, run: Path) -> Network:
+    torch.manual_seed(recipe.seed)
+    network = Network(recipe)
+    if recipe.start_from_model:
+        load_adapter(network, find_model(recipe.start_from_model) / ADAPTER)
     if not recipe.start_from:
-        torch.manual_seed(recipe.seed)
-        return Network(recipe)
+        return network
     first = load_recipe(recipe.start_from)
     if (first.kind, first.base, first.adapter) != (recipe.kind, recipe.base, recipe.adapter):
         raise StopError(f"{recipe.start_from} has another kind, base or adapter than {recipe.name}")
-    if not (run / _CHECKPOINT).is_file():
+    if not _is_finished(run / _FIRST_STAGE):
         train(first, data, run / _FIRST_STAGE)
-    return load_trained(run / _FIRST_STAGE)[1]
+    network.load_state_dict(_read(run / _FIRST_STAGE)["weights"], strict=False)
+    return network
+
+
+def _is_finished(run: Path) -> bool:
+    return (run / _CHECKPOINT).is_file() and (saved := _read(run))["step"] == saved["steps"]
 
 
 def _teacher(network: Network) -> Teacher:

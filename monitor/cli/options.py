@@ -30,6 +30,14 @@ _FLAGS: dict[str, tuple[Any, ...]] = {
     "kibana": (str, "URL", "Also import the dashboard into this Kibana."),
     "model": (str, "NAME", "compact (the default), roberta, or a model folder."),
     "workers": (int, "N", "Worker processes."),
+    "cleaning": (str, "NAME", "default, none, alex, corona, sw+c, or steps such as urls,emoji."),
+    "splitter": (str, "NAME", "srl, sentence, none or allennlp."),
+    "score_by": (str, "post|parts", "Read the post whole, or take its strongest part."),
+    "head": (str, "NAME", "Another definition of a claim, such as lesa."),
+    "metadata": (str, "nine|twelve", "Rank with the post's metadata too. Needs --outlets."),
+    "outlets": (Path, "FILE", "A sheet of domains and their factuality."),
+    "rewrite": (str, "PROMPT", "Have GPT rewrite each post first. This sends posts to gpt_url."),
+    "scorer": (str, "model|gpt", "Who says whether a post holds a claim."),
     "brokers": (str, "HOST:PORT", "Kafka brokers, comma-separated."),
     "topic": (str, "NAME", "The Kafka topic. Default: posts"),
     "group": (str, "NAME", "The consumer group. Default: claimwatch"),
@@ -51,7 +59,8 @@ _FLAGS: dict[str, tuple[Any, ...]] = {
     },
 }
 STORE = ("db", "elasticsearch", "index")
-ANALYSIS = ("model", "workers")
+METHODS = ("cleaning", "splitter", "score_by", "head", "metadata", "outlets", "rewrite", "scorer")
+ANALYSIS = ("model", "workers", *METHODS)
 FILTERS = ("keywords", "languages", "since", "until")
 READING = ("source", "encoding", "date_order", *(name for name in _FLAGS if "_column" in name))
 FEED = ("keywords", "languages", "url", "state", "x_max_posts")

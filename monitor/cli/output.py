@@ -15,6 +15,7 @@ from monitor.stores.search import Hit
 
 # A post must not be able to move the cursor, or reorder the line that it is printed in.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_REWRITTEN = "in GPT's words"
 
 
 def print_json(values: Iterable[object]) -> None:
@@ -40,6 +41,7 @@ def print_hits(hits: list[Hit]) -> None:
             "posted once" if hit.times_posted == 1 else f"posted {hit.times_posted:,} times",
             f"{hit.created_at:%Y-%m-%d}" if hit.created_at else "",
             f"@{hit.author}" if hit.author else "",
+            _REWRITTEN * hit.rewritten,
         ]
         lines = [
             *textwrap.wrap(hit.text, width),
@@ -57,7 +59,8 @@ def print_lines(lines: Iterable[str]) -> None:
 def print_claims(batch: Batch) -> None:
     """Each claim of a batch on a line, after its check-worthiness."""
     print_lines(
-        f"{claim.check_worthiness:.2f}  {claim.text}  {post.url or ''}"
+        f"{claim.check_worthiness:.2f}  {claim.text}{f' ({_REWRITTEN})' * claim.rewritten}  "
+        f"{post.url or ''}"
         for post in batch.records
         if isinstance(post, Post) and (finding := batch.finding(post))
         for claim in finding.claims

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 rejects = make_app("List the records that were rejected, or try them again.")
 
 
-@o.with_settings("brokers", "topic", *o.STORE, "model")
+@o.with_settings("brokers", "topic", *o.STORE, "model", *o.METHODS)
 def check(settings: "Settings") -> None:
     """Try the settings, the model and each server, and say what to fix."""
     from monitor.checks import run_checks

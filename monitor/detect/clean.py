@@ -8,7 +8,9 @@ from monitor.detect.entities import EMOJI, HASHTAG, MENTION, URL
 
 Span = tuple[int, int]
 
-_NOISE = regex.compile(f"(?:{URL.pattern})|{EMOJI.pattern}")
+# How a tweet that was copied from a web page ends: "\u2014 Ann Orr (@ann) March 3, 2026".
+_BYLINE = r"\u2014 [^\n\u2014]{0,60}\(@\w+\) \p{Lu}\p{Ll}+ \d\d?, \d{4}\s*$"
+_NOISE = regex.compile(f"{URL.pattern}|{EMOJI.pattern}|{_BYLINE}")
 _TAG = regex.compile(f"{HASHTAG.pattern}|{MENTION.pattern}")
 _INVISIBLE = regex.compile(r"[\u00ad\u200b\u202a-\u202e\u2060\u2066-\u2069\u20e3\ufe0f\ufeff]")
 _REMOVED = "\0"
@@ -33,6 +35,15 @@ class Cleaned:
             spans.append((first, last))
         return spans
 
+    def source(self, start: int, end: int) -> str:
+        """The original of `text[start:end]`, with what was removed from it and from after it."""
+        first = (
+            self.origin[start] - (self.text[start] != "@" and self.is_tag(start)) if start else 0
+        )
+        following = _CHUNK.search(self.text, end)
+        last = self.origin[following.start()] if following else None
+        return self.original[first:last].removesuffix("#").strip()
+
     def is_tag(self, index: int) -> bool:
         """Whether the word that starts at `text[index]` was a hashtag or a mention."""
         at = self.origin[index]
@@ -40,7 +51,7 @@ class Cleaned:
 
 
 def clean(original: str) -> Cleaned:
-    """Remove URLs, emoji, the `#` sign, and the hashtags and mentions that trail the post.
+    """Remove URLs, emoji, the `#` sign, and the tags and byline that trail the post.
 
     Words end up one space apart, or one line break apart where the post had a break. An emoji
     or URL before a capital counts as a break, since people use them as full stops.

@@ -1,90 +1,129 @@
 """The detector: texts in, findings out. It does no I/O once its model is loaded."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from monitor.detect.candidates import Candidate, find_candidates
+from monitor.detect.candidates import Candidate, Labeller, find_candidates
 from monitor.detect.compact import Compact
 from monitor.detect.findings import Claim, Finding
 from monitor.detect.manifest import read_manifest
+from monitor.detect.method import Method
 from monitor.detect.passages import Passage, passages
 from monitor.detect.pooling import Floats, Reader, Reading, alone, pooled
+from monitor.detect.scorer import Scorer
 from monitor.errors import StopError
 
 _NO_WORDS = np.array([-20, -20], np.float32)
+_SURE = 0.99  # the score of a post that someone else has said yes to
 _Readings = dict[str, Reading]
+_Known = dict[tuple[str, ...], Floats]
 
 
 class Detector:
     """A post's finding depends on its text and the model alone, never on the rest of its batch."""
 
-    def __init__(self, folder: Path, threads: int = 1) -> None:
-        self.manifest = read_manifest(folder)
-        splitter = folder / self.manifest.splitter
-        is_compact = self.manifest.kind == "compact"
+    def __init__(
+        self,
+        folder: Path,
+        threads: int = 1,
+        method: Method | None = None,
+        labeller: Labeller | None = None,
+    ) -> None:
+        """`labeller` gives the frames in place of the compact model's own role heads."""
+        self.manifest = manifest = read_manifest(folder)
+        self.method, self._labeller = method or manifest.method, labeller
+        splitter, is_compact = folder / manifest.splitter, manifest.kind == "compact"
         self.compact = Compact(
-            splitter, self.manifest if is_compact else read_manifest(splitter), threads
+            splitter, manifest if is_compact else read_manifest(splitter), threads
         )
-        self._roberta = None if is_compact else self._load_roberta(folder, threads)
+        # How much of each score is read off the pass that the compact model makes to split.
+        self._share = 1.0 if is_compact else manifest.blend
+        if self.method.cleaning != "default" or self.method.head:
+            self._share = 0
+        if self._share < 1:
+            cleanings = [self.method.cleaning] if is_compact else self._cleanings()
+            readers = [self.compact.read] if is_compact else self._load_roberta(folder, threads)
+            column = manifest.column(self.method.head) if self.method.head else None
+            self._scorer = Scorer(list(zip(readers, cleanings, strict=True)), column)
 
-    def detect(self, texts: Sequence[str]) -> list[Finding]:
-        posts = [passages(text) for text in texts]
-        scored = _read(self._roberta or self.compact.read, posts)
-        logits = [self._logits(post, scored) for post in posts]
-        # Roles are labelled only where there is a claim to find.
-        claiming = [
-            post if self._probabilities(own)[0] >= self.manifest.threshold else []
-            for post, own in zip(posts, logits, strict=True)
+    def detect(
+        self, texts: Sequence[str], verdicts: Sequence[bool | None] | None = None
+    ) -> list[Finding]:
+        """A verdict says whether a post holds a claim, in place of the model."""
+        said = verdicts or [None] * len(texts)
+
+        def is_claim(at: int, logits: Floats) -> bool:
+            own = self._probabilities(logits)[0] >= self.manifest.threshold
+            return own if said[at] is None else bool(said[at])
+
+        return [
+            self._finding(logits, scored if is_claim(at, logits) else [], said[at])
+            for at, (logits, scored) in enumerate(self._analyse(texts, is_claim))
         ]
-        encoded = _read(self.compact.read, claiming) if self._roberta else scored
-        candidates = [find_candidates(post, encoded, self.compact) for post in claiming]
-        if self._roberta:
-            unread = [each.text for post in candidates for each in post if each.text not in scored]
-            scored |= zip(unread, self._roberta(unread), strict=True)
-        return [self._finding(*post, scored) for post in zip(logits, candidates, strict=True)]
 
     def logits(self, texts: Sequence[str]) -> Floats:
         """Each post's claim and check-worthiness before calibration."""
-        posts = [passages(text) for text in texts]
-        scored = _read(self._roberta or self.compact.read, posts)
-        return np.array([self._logits(post, scored) for post in posts])
+        return np.array([logits for logits, _ in self._analyse(texts, lambda *_: False)])
 
-    def _load_roberta(self, folder: Path, threads: int) -> Reader:
-        try:
-            from monitor.detect.roberta import Roberta
-        except ModuleNotFoundError as error:
-            raise StopError(
-                f"model {self.manifest.name} needs {error.name}: install claimwatch with the "
-                "extra [roberta], as in pip install '.[roberta]'"
-            ) from error
-        return Roberta(folder, self.manifest, threads).read
+    def _analyse(
+        self, texts: Sequence[str], is_claim: Callable[[int, Floats], bool]
+    ) -> list[tuple[Floats, list[tuple[Candidate, Floats]]]]:
+        """Each post's logits, and its candidates with theirs."""
+        posts, known = [passages(text) for text in texts], _Known()
+        encoded = self._encode(posts) if self._share else {}
+        whole = self._whole(posts, encoded, known) if self.method.score_by == "post" else None
+        if whole is not None:  # roles are labelled only where there is a claim to find
+            posts = [post if is_claim(at, whole[at]) else [] for at, post in enumerate(posts)]
+        encoded = encoded or self._encode(posts)
+        candidates = [
+            find_candidates(post, encoded, self.compact, self.method.splitter, self._labeller)
+            for post in posts
+        ]
+        flat = [each for post in candidates for each in post]
+        logits = self._blended(flat, (alone(each.logits) for each in flat), known)
+        scored = [[(each, next(logits)) for each in post] for post in candidates]
+        whole = whole or [_strongest([own for _, own in post]) for post in scored]
+        return list(zip(whole, scored, strict=True))
 
-    def _logits(self, post: list[Passage], scored: _Readings) -> Floats:
+    def _encode(self, posts: list[list[Passage]]) -> _Readings:
+        texts = [passage.text for post in posts for passage in post]
+        return dict(zip(texts, self.compact.read(texts), strict=True))
+
+    def _whole(self, posts: list[list[Passage]], encoded: _Readings, known: _Known) -> list[Floats]:
         """A post holds a claim if any of its passages does."""
-        views = (
-            alone(scored[each.text].logits)
-            if self._roberta
-            else pooled([scored[each.text].part(*span) for span in each.sentences])
-            for each in post
-        )
-        strongest: Floats = np.max([_NO_WORDS, *views], axis=0)
-        return strongest
+        flat = [passage for post in posts for passage in post]
+        own = (pooled([encoded[p.text].part(*span) for span in p.sentences]) for p in flat)
+        logits = self._blended(flat, own, known)
+        return [_strongest([next(logits) for _ in post]) for post in posts]
 
-    def _finding(self, post: Floats, candidates: list[Candidate], scored: _Readings) -> Finding:
+    def _blended(
+        self, parts: Sequence[Passage | Candidate], compacts: Iterator[Floats], known: _Known
+    ) -> Iterator[Floats]:
+        if self._share == 1:
+            return compacts
+        read = self._scorer.score([each.view for each in parts], known)
+        if not self._share:
+            return iter(read)
+        return (
+            own + self._share * (other - own) for own, other in zip(read, compacts, strict=True)
+        )
+
+    def _finding(
+        self, post: Floats, scored: list[tuple[Candidate, Floats]], verdict: bool | None
+    ) -> Finding:
         score, worth = self._probabilities(post)
-        if not candidates:
-            return Finding(score, worth)
-        claims = []
-        for each in candidates:
-            own = alone(scored[each.text].logits if self._roberta else each.logits)
+        if verdict is not None:
+            score = _SURE if verdict and scored else round(1 - _SURE, 5)
+        if not scored:
+            return Finding(score, min(score, worth))
+        claims = [
             # A few words can look surer than their post gives reason to be.
-            logits = np.minimum(own, (own + post) / 2)
-            claims.append(Claim(each.text, each.spans, *self._probabilities(logits)))
-        # The post holds a claim, so its best candidate stands even if that is weak alone.
-        least = min(self.manifest.threshold, max(claim.score for claim in claims))
-        kept = tuple(claim for claim in claims if claim.score >= least)
+            Claim(each.text, each.spans, *self._probabilities(np.minimum(own, (own + post) / 2)))
+            for each, own in scored
+        ]
+        kept = _chosen(claims, [each.inside for each, _ in scored], self.manifest.threshold)
         return Finding(
             max(score, *(claim.score for claim in kept)),
             max(worth, *(claim.check_worthiness for claim in kept)),
@@ -92,14 +131,40 @@ class Detector:
         )
 
     def _probabilities(self, logits: Floats) -> tuple[float, float]:
-        scales = self.manifest.claim, self.manifest.check_worthiness
-        claim, worth = (
-            round(float(np.exp(-np.logaddexp(0, -(scale.slope * logit + scale.intercept)))), 5)
-            for scale, logit in zip(scales, logits, strict=True)
-        )
-        return claim, min(claim, worth)  # only a claim can be worth checking
+        head = self.method.head
+        claim = (self.manifest.heads[head] if head else self.manifest.claim).chance(logits[0])
+        # Only a claim can be worth checking.
+        return claim, min(claim, self.manifest.check_worthiness.chance(logits[1]))
+
+    def _cleanings(self) -> list[str]:
+        own = self.method.cleaning == self.manifest.method.cleaning
+        return [each if own else self.method.cleaning for each in self.manifest.adapters().values()]
+
+    def _load_roberta(self, folder: Path, threads: int) -> list[Reader]:
+        try:
+            from monitor.detect.roberta import Roberta
+        except ModuleNotFoundError as error:
+            raise StopError(
+                f"model {self.manifest.name} needs {error.name}: install claimwatch with the "
+                "extra [roberta], as in pip install '.[roberta]'"
+            ) from error
+        files = self.manifest.adapters()
+        return [Roberta(folder / name, self.manifest, threads).read for name in files]
 
 
-def _read(reader: Reader, posts: list[list[Passage]]) -> _Readings:
-    texts = [passage.text for post in posts for passage in post]
-    return dict(zip(texts, reader(texts), strict=True))
+def _chosen(claims: list[Claim], inside: list[float], threshold: float) -> tuple[Claim, ...]:
+    """A candidate's score and its tokens' marks are two opinions, whose odds are multiplied.
+
+    The post holds a claim, so its best candidate stands even if that is weak alone.
+    """
+    chances = [
+        claim.score * mark / max(claim.score * mark + (1 - claim.score) * (1 - mark), 1e-12)
+        for claim, mark in zip(claims, inside, strict=True)
+    ]
+    least = min(threshold, max(chances))
+    return tuple(claim for claim, chance in zip(claims, chances, strict=True) if chance >= least)
+
+
+def _strongest(logits: list[Floats]) -> Floats:
+    strongest: Floats = np.max([_NO_WORDS, *logits], axis=0)
+    return strongest

@@ -11,6 +11,7 @@ class Claim:
     spans: tuple[Span, ...]  # code points of the post, end excluded
     score: float
     check_worthiness: float
+    rewritten: bool = False  # its words are GPT's and not the author's, so it has no spans
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,9 +18,13 @@ class Argument:
 class Frame:
     verb: int
     arguments: tuple[Argument, ...]
+    doubtful: tuple[Argument, ...] = ()  # more often wrong than right: they can only forbid a cut
+
+    def reach(self) -> tuple[Argument, ...]:
+        return self.arguments + self.doubtful
 
     def words(self) -> set[int]:
-        return {self.verb}.union(*(argument.words for argument in self.arguments))
+        return {self.verb}.union(*(argument.words for argument in self.reach()))
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +51,7 @@ def main_frames(frames: Iterable[Frame]) -> list[Frame]:
     kept: list[Frame] = []
     for frame in sorted(frames, key=lambda frame: -len(frame.words())):
         own = frame.words()
-        if len(frame.arguments) >= 2 and all(
+        if len(frame.reach()) >= 2 and all(
             len(own & longer.words()) <= MOST_OVERLAP * len(own) for longer in kept
         ):
             kept.append(frame)

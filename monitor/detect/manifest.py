@@ -1,17 +1,20 @@
 """The model folder: its file names, its manifest, and the checks made before it is used."""
 
 import hashlib
+from math import tanh
 from pathlib import Path
 from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
+from monitor.detect.method import Cleaning, Method
 from monitor.errors import StopError, first_problem
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 ENCODER, ROLES, TOKENIZER = "encoder.onnx", "roles.onnx", "tokenizer.json"
 ADAPTER = "adapter.safetensors"
+SPAN_HEAD = "span"  # says of each token whether it is inside a claim
 _SHIPPED = Path(__file__).parent.parent / "models"
 
 
@@ -20,6 +23,16 @@ class Calibration(BaseModel):
 
     slope: float = 1.0
     intercept: float = 0.0
+
+    def chance(self, logit: float) -> float:
+        return round(0.5 + 0.5 * tanh((self.slope * float(logit) + self.intercept) / 2), 5)
+
+
+class SecondStage(Calibration):
+    """A regression on the logit of check-worthiness, and on features less their means."""
+
+    weights: dict[str, float]
+    means: dict[str, float]
 
 
 class DataSource(BaseModel):
@@ -38,16 +51,29 @@ class Manifest(_Versioned):
     created: AwareDatetime  # in a store, a later model's findings replace an earlier one's
     base_model: str
     base_revision: str
-    cleaning: Literal["default"] = "default"
+    method: Method = Method()
+    pooling: Literal["mean", "first"] = "mean"
+    members: dict[str, Cleaning] = {}  # an ensemble's adapter files
+    heads: dict[str, Calibration] = {}  # beside the claim and its worth, in their columns' order
+    metadata: dict[str, SecondStage] = {}
     splitter: str = "."  # the folder of a compact model, relative to this one
+    blend: float = Field(default=0, ge=0, le=1)  # the splitter's share in the logits
     roles: list[str] = []
     parts_of_speech: list[str] = []
     claim: Calibration = Calibration()
     check_worthiness: Calibration = Calibration()
     threshold: float = Field(default=0.5, ge=0, le=1)
     data: list[DataSource] = []
+    held_out: list[str] = []  # sets whose near matches were kept out of training
     scores: dict[str, dict[str, float]] = {}
     sha256: dict[str, str]
+
+    def adapters(self) -> dict[str, str]:
+        """Each file, with the cleaning that it was trained on."""
+        return self.members or {ADAPTER: self.method.cleaning}
+
+    def column(self, head: str) -> int:
+        return 4 + list(self.heads).index(head)
 
 
 def find_model(model: str) -> Path:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from monitor.detect.clean import Cleaned, Span, clean
+from monitor.detect.scorer import View
 from monitor.detect.sentences import sentences
 
 # Characters. The models learnt from tweets, and in a longer text one claim drowns in the rest.
@@ -15,6 +16,10 @@ class Passage:
     start: int  # in the cleaned post
     text: str
     sentences: list[Span]  # in `text`
+
+    @property
+    def view(self) -> View:
+        return View(self.text, self.post.source(self.start, self.start + len(self.text)))
 
 
 def passages(original: str) -> list[Passage]:

@@ -2,43 +2,42 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import torch
 import transformers
 from safetensors.torch import load_file
 
 from monitor.detect.batching import Ints, read_in_batches
-from monitor.detect.manifest import ADAPTER, Manifest
+from monitor.detect.manifest import Manifest
 from monitor.detect.pooling import Floats, Reading
 from monitor.detect.tokens import Vocabulary
 from monitor.errors import StopError
 
 
-def load_base(
-    name: str, revision: str, **settings: Any
-) -> tuple[transformers.PreTrainedModel, Vocabulary]:
+def load_base(name: str, revision: str) -> tuple[transformers.PreTrainedModel, Vocabulary]:
     """A pretrained encoder and its vocabulary, from the hub or a folder."""
     transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, revision=revision)
         encoder = transformers.AutoModel.from_pretrained(
-            name, revision=revision, add_pooling_layer=False, use_safetensors=True, **settings
+            name, revision=revision, use_safetensors=True, dtype=torch.float32
         )
-    except OSError as error:
+    except (OSError, ValueError) as error:
         reason = str(error).splitlines()[0]
         raise StopError(
             f"cannot load {name}, which is downloaded on first use: {reason}"
         ) from error
+    if hasattr(encoder, "pooler"):
+        encoder.pooler = None  # unused, and in some models untrained
     return encoder, Vocabulary(tokenizer.backend_tokenizer)
 
 
 class Roberta:
-    def __init__(self, folder: Path, manifest: Manifest, threads: int) -> None:
+    def __init__(self, file: Path, manifest: Manifest, threads: int) -> None:
         torch.set_num_threads(threads)
         encoder, self._vocabulary = load_base(manifest.base_model, manifest.base_revision)
-        adapter = {name: weight.float() for name, weight in load_file(folder / ADAPTER).items()}
+        adapter = {name: weight.float() for name, weight in load_file(file).items()}
         with torch.no_grad():
             for name, weight in encoder.named_parameters():
                 if name in adapter:
@@ -50,7 +49,12 @@ class Roberta:
         self._budget = 16_384 if cuda else 512
         self._encoder: torch.nn.Module = encoder
         self._encoder.to(self._device, torch.float16 if cuda else torch.float32).eval()
-        self._head = [adapter[name].to(self._device) for name in ("scores.weight", "scores.bias")]
+        layers = ["scores", *(f"heads.{name}" for name in manifest.heads)]
+        self._head = [
+            torch.cat([adapter[f"{layer}.{part}"] for layer in layers]).to(self._device)
+            for part in ("weight", "bias")
+        ]
+        self._pooling = manifest.pooling
 
     def read(self, texts: Sequence[str]) -> list[Reading]:
         return read_in_batches(texts, self._vocabulary, self._encode, self._budget)
@@ -62,4 +66,6 @@ class Roberta:
             input_ids=torch.from_numpy(ids).long().to(self._device),
             attention_mask=present.long().to(self._device),
         ).last_hidden_state
+        if self._pooling == "first":
+            states = states[:, :1].expand_as(states)
         return torch.nn.functional.linear(states.float(), *self._head).cpu().numpy()

@@ -97,7 +97,7 @@ def _cut(parse: Parse, rest: range, carried: range, left: _Clause, right: _Claus
     joint, word = _joint(parse, range(left.frame.verb, min([opening, *fronted])))
     if not joint or not left.subject or not _tense(parse, left):
         return None
-    if any(_crosses(argument, joint) for argument in left.frame.arguments + right.frame.arguments):
+    if any(_crosses(argument, joint) for argument in left.frame.reach() + right.frame.reach()):
         return None
     before, after = range(rest.start, joint.start), range(joint.stop, rest.stop)
     if _is_governed(parse, before, after, word, right.frame.verb):

@@ -9,8 +9,8 @@ import structlog
 from websockets.exceptions import InvalidStatus, WebSocketException
 from websockets.sync.client import connect
 
-from monitor.formats.framing import LARGEST_MESSAGE
 from monitor.formats.bluesky import POSTS
+from monitor.formats.framing import LARGEST_MESSAGE
 from monitor.settings import Settings
 from monitor.sources import Position
 from monitor.web import HttpError

@@ -28,6 +28,7 @@ class ClaimRow(Frozen):
     spans: tuple[Span, ...]
     score: float
     check_worthiness: float
+    rewritten: bool = False
     post_text: str
     cut: bool
     author: str | None
@@ -61,6 +62,7 @@ def claims_of(row: Row) -> list[ClaimRow]:
             spans=claim.spans,
             score=claim.score,
             check_worthiness=claim.check_worthiness,
+            rewritten=claim.rewritten,
             post_text=version.text or "",
             cut=version.cut,
             author=version.author,

@@ -27,7 +27,7 @@ PROPERTIES: dict[str, dict[str, Any]] = {
         "post_text": _TEXT,
         "terms": {**_TEXT, "analyzer": "whitespace"},
         "spans": {"type": "integer", "index": False, "doc_values": False},
-        "cut": _BOOLEAN,
+        **dict.fromkeys(("cut", "rewritten"), _BOOLEAN),
         "urls": {**_KEYWORD, "ignore_above": 2000},
         "account": {
             "properties": {

@@ -23,6 +23,7 @@ class Hit(Frozen):
     platform: str
     post_text: str
     spans: tuple[Span, ...]
+    rewritten: bool
     model: str
 
 

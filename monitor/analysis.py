@@ -1,0 +1,96 @@
+"""The detector with the stages that the settings ask for, checked against its model."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import structlog
+
+from monitor.detect.findings import Finding
+from monitor.detect.manifest import SPAN_HEAD, Manifest, find_model, read_manifest
+from monitor.detect.method import Method
+from monitor.errors import StopError
+from monitor.logs import configure_logs
+from monitor.process import Detect
+from monitor.records import Post
+from monitor.settings import Settings
+from monitor.stages.metadata import Reranker, read_outlets
+
+log = structlog.get_logger()
+Rerank = Callable[[Post, Finding], Finding]
+
+
+@dataclass
+class Analysis:
+    """It pickles, so that a worker can `load` it."""
+
+    settings: Settings
+
+    def __post_init__(self) -> None:
+        settings, self.folder = self.settings, find_model(self.settings.model)
+        manifest = read_manifest(self.folder)
+        own = manifest.method.model_dump() | {"rewrite": None, "metadata": None, "scorer": "model"}
+        asked = settings.model_dump(include=set(own), exclude_none=True)
+        changes = {name: value for name, value in asked.items() if value != own[name]}
+        self.method = Method.model_validate({n: (own | changes)[n] for n in Method.model_fields})
+        self._check(manifest)
+        for name in changes.keys() - {"head", "metadata", "scorer"}:
+            trained = own[name] or "none"
+            log.warning(f"{manifest.name} was made for {name} {trained}, not for {changes[name]}")
+        self.rerank: Rerank | None = None
+        if settings.metadata and settings.outlets:
+            stage = manifest.metadata[settings.metadata]
+            self.rerank = Reranker(stage, read_outlets(settings.outlets))
+        # Findings say how they were made.
+        labels = "".join(f" {name}={value}" for name, value in changes.items())
+        self.manifest = manifest.model_copy(update={"name": manifest.name + labels})
+
+    def _check(self, manifest: Manifest) -> None:
+        settings, heads = self.settings, manifest.heads.keys() - {SPAN_HEAD}
+        if self.method.head and self.method.head not in heads:
+            others = ", ".join(heads) or "none"
+            raise StopError(f"{manifest.name} has no head {self.method.head!r}. It has: {others}")
+        has_allennlp = settings.allennlp_python and settings.allennlp_model
+        if self.method.splitter == "allennlp" and not has_allennlp:
+            raise StopError("allennlp needs the settings allennlp_python and allennlp_model")
+        if settings.metadata and not settings.outlets:
+            raise StopError("--metadata needs --outlets, a sheet of domains and their factuality")
+        if settings.metadata and settings.metadata not in manifest.metadata:
+            raise StopError(f"{manifest.name} has no second stage: see claimwatch-trainer metadata")
+
+    def load(self, threads: int) -> Detect:
+        from monitor.detect.detector import Detector
+
+        settings, labeller = self.settings, None
+        configure_logs(settings.log_level, settings.log_format)
+        if self.method.splitter == "allennlp":
+            from monitor.stages.allennlp import AllenNlp
+
+            assert settings.allennlp_python
+            assert settings.allennlp_model
+            labeller = AllenNlp(settings.allennlp_python, settings.allennlp_model).frames
+        detector = Detector(self.folder, threads, self.method, labeller)
+        if not settings.rewrite and settings.scorer != "gpt":
+            return detector.detect
+        from monitor.stages.gpt import Gpt
+
+        gpt = Gpt(settings)
+
+        def detect(texts: Sequence[str]) -> list[Finding]:
+            deadline, prompt = time.monotonic() + settings.worker_timeout / 3, settings.rewrite
+            rewrites = gpt.rewrites(texts, prompt, deadline) if prompt else [None] * len(texts)
+            read = [rewrite or text for text, rewrite in zip(texts, rewrites, strict=True)]
+            verdicts = gpt.verdicts(read, deadline) if settings.scorer == "gpt" else None
+            return [
+                finding if own == text else _from_a_rewrite(finding)
+                for text, own, finding in zip(
+                    texts, read, detector.detect(read, verdicts), strict=True
+                )
+            ]
+
+        return detect
+
+
+def _from_a_rewrite(finding: Finding) -> Finding:
+    claims = (replace(claim, spans=(), rewritten=True) for claim in finding.claims)
+    return replace(finding, claims=tuple(claims))

@@ -1,0 +1,18 @@
+"""The choices that the papers compare. A model records its own, and settings can replace them."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel
+
+from monitor.detect.profiles import checked
+
+Cleaning = Annotated[str, AfterValidator(checked)]
+Splitter = Literal["srl", "sentence", "none", "allennlp"]
+ScoreBy = Literal["post", "parts"]
+
+
+class Method(BaseModel, frozen=True, extra="forbid"):
+    cleaning: Cleaning = "default"
+    splitter: Splitter = "srl"
+    score_by: ScoreBy = "post"  # "parts": a post is as strong as its strongest part, read alone
+    head: str | None = None  # an extra head that answers for the claim score
