@@ -2,11 +2,13 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from monitor.settings import Settings
@@ -91,7 +93,9 @@ def running(*arguments, **variables):
     """A command in the background. Its `log` is all that it has printed so far."""
     command = [*COMMAND, *map(str, arguments)]
     with tempfile.NamedTemporaryFile() as output:
-        streams = {"stdout": output, "stderr": output}
+        # A shell's background job ignores Ctrl-C, and so would its children.
+        heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        streams = {"stdout": output, "stderr": output, "preexec_fn": heeding}
         with subprocess.Popen(command, env=environment(**variables), **streams) as process:
             process.log = lambda: Path(output.name).read_text(encoding="utf-8")
             try:
