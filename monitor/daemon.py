@@ -49,7 +49,7 @@ def collect(settings: Settings, feed: str) -> None:
         source = open_feed(feed, settings, settings.state or Path(f"{settings.topic}-{feed}.state"))
         log.info("collecting", feed=feed, topic=settings.topic)
         while not ended and not stopping.is_set():
-            records, ended = gather(source, lambda record: record)
+            records, ended = gather(source)
             while True:
                 try:
                     publisher.send(records)

@@ -30,7 +30,9 @@ _POISON = "analysing it killed or hung a worker, twice"
 Sink = Callable[[Batch], Batch]
 
 
-def gather(source: Source, mark: Callable[[Record], Record]) -> tuple[list[Record], bool]:
+def gather(
+    source: Source, mark: Callable[[Record], Record] = lambda record: record
+) -> tuple[list[Record], bool]:
     """A batch's worth of records, or what came in time, and whether the source has ended."""
     records: list[Record] = []
     characters, deadline = 0, time.monotonic() + _LINGER

@@ -106,7 +106,7 @@ def test_a_claim_keeps_its_links_and_its_authors_account(store):
     write(store, post("1", "Taxes rose", **facts))
     write(store, post("1", "Taxes rose"))
     (claim,) = store.matching([])
-    assert facts.items() <= vars(claim).items()
+    assert (claim.urls, claim.quote_of, claim.author_friends) == (facts["urls"], "7", 3)
 
 
 def test_an_id_that_may_be_a_posts_or_an_accounts(store):

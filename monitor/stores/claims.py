@@ -8,7 +8,7 @@ from functools import lru_cache
 import snowballstemmer
 
 from monitor.detect.clean import Span
-from monitor.records import Account, Frozen
+from monitor.records import Frozen
 from monitor.stores.rows import Row, short_hash
 
 _STEMMER = snowballstemmer.stemmer("english")
@@ -37,7 +37,10 @@ class ClaimRow(Frozen):
     url: str | None
     urls: tuple[str, ...] = ()
     quote_of: str | None = None
-    account: Account = Account()
+    author_verified: bool | None = None
+    author_friends: int | None = None
+    author_followers: int | None = None
+    author_created_at: datetime | None = None
     reposts: int
     likes: int
     model: str
@@ -71,7 +74,7 @@ def claims_of(row: Row) -> list[ClaimRow]:
             url=version.url,
             urls=version.urls,
             quote_of=version.quote_of,
-            account=version.account,
+            **{f"author_{name}": value for name, value in vars(version.account).items()},
             reposts=row.reposts,
             likes=row.likes,
             model=row.model or "",

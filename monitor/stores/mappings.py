@@ -29,14 +29,9 @@ PROPERTIES: dict[str, dict[str, Any]] = {
         "spans": {"type": "integer", "index": False, "doc_values": False},
         **dict.fromkeys(("cut", "rewritten"), _BOOLEAN),
         "urls": {**_KEYWORD, "ignore_above": 2000},
-        "account": {
-            "properties": {
-                "verified": _BOOLEAN,
-                "friends": _LONG,
-                "followers": _LONG,
-                "created_at": _DATE,
-            }
-        },
+        "author_verified": _BOOLEAN,
+        **dict.fromkeys(("author_friends", "author_followers"), _LONG),
+        "author_created_at": _DATE,
         **dict.fromkeys(("created_at", "time"), _DATE),
     },
     "rejects": {
