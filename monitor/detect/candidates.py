@@ -1,6 +1,6 @@
 """A post's candidate claims, with their wording and their place in the original."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,14 +8,13 @@ import regex
 
 from monitor.detect.clean import Span
 from monitor.detect.compact import Compact
-from monitor.detect.frames import Frame
+from monitor.detect.frames import Labeller
 from monitor.detect.method import Splitter
 from monitor.detect.passages import Passage
 from monitor.detect.pooling import Floats, Reading
 from monitor.detect.scorer import View
 from monitor.detect.split import split
 
-Labeller = Callable[[list[str]], list[Frame]]  # a sentence's words to its frames
 _LONGEST_ROW = 6  # words in a verbless line that is part of a table
 _SHORTEST_HEADLINE = 3  # words; fewer only name a topic
 _LEFT_BY_A_LINK = regex.compile(r" ?(?:\( ?\)|\[ ?\])|(?<=,) ,")

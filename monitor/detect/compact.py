@@ -1,6 +1,6 @@
 """The compact model on ONNX Runtime: one encoder pass gives scores, verbs and their roles."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from monitor.detect.batching import Ints, read_in_batches
-from monitor.detect.frames import Argument, Frame, Parse
+from monitor.detect.frames import Argument, Frame, Labeller, Parse
 from monitor.detect.manifest import ENCODER, ROLES, SPAN_HEAD, TOKENIZER, Manifest
 from monitor.detect.pooling import Floats, Reading
 from monitor.detect.sentences import words
@@ -43,9 +43,7 @@ class Compact:
             return np.full(len(values), 0.5, np.float32)
         return np.exp(-np.logaddexp(0, -values[:, self._span_column]))
 
-    def parse(
-        self, sentence: Reading, labeller: Callable[[list[str]], list[Frame]] | None = None
-    ) -> Parse:
+    def parse(self, sentence: Reading, labeller: Labeller | None = None) -> Parse:
         """Label the roles in a sentence that `read` has encoded. The encoder does not run again."""
         text, spans = sentence.tokens.text, words(sentence.tokens.text)
         firsts = [sentence.tokens.within(*span)[0] for span in spans]

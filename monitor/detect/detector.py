@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from monitor.detect.candidates import Candidate, Labeller, find_candidates
+from monitor.detect.candidates import Candidate, find_candidates
 from monitor.detect.compact import Compact
 from monitor.detect.findings import Claim, Finding
+from monitor.detect.frames import Labeller
 from monitor.detect.manifest import read_manifest
 from monitor.detect.method import Method
 from monitor.detect.passages import Passage, passages

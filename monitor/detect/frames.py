@@ -1,6 +1,6 @@
 """Semantic frames, and the frame filter of Tsou (2023)."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from monitor.detect.clean import Span
@@ -25,6 +25,9 @@ class Frame:
 
     def words(self) -> set[int]:
         return {self.verb}.union(*(argument.words for argument in self.reach()))
+
+
+Labeller = Callable[[list[str]], list[Frame]]  # a sentence's words to its frames
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,7 +24,7 @@ from monitor.formats import (
     x_web,
 )
 from monitor.formats.common import MALFORMED, Reading, reason_for, to_record
-from monitor.formats.framing import DEEPEST, LARGEST_MESSAGE, is_too_deep
+from monitor.formats.framing import DEEPEST, LARGEST_MESSAGE, TOO_LONG, is_too_deep
 from monitor.records import DEFAULT_NAMESPACE, Origin, Record
 
 MOST_RECORDS = 100_000  # in one message
@@ -59,7 +59,7 @@ def decode(
 
 def _parse(message: bytes) -> object:
     if len(message) > LARGEST_MESSAGE:
-        raise RejectError(f"longer than the limit of {LARGEST_MESSAGE // 2**20} MiB")
+        raise RejectError(TOO_LONG)
     if is_too_deep(message):
         raise RejectError(f"nested deeper than the limit of {DEEPEST} levels")
     try:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 
 LARGEST_MESSAGE = 16 * 2**20  # bytes; a page of 500 tweets is about 2 MB
+TOO_LONG = f"longer than the limit of {LARGEST_MESSAGE // 2**20} MiB"
 DEEPEST = 200  # levels; a thread in X's web format has about 30
 SCRIPT_PREFIX = re.compile(  # of X's personal archive, now and before 2019
     rb"(?:\xef\xbb\xbf)?\s*(?:window\.YTD|Grailbird\.data)\.(\w+?)(?:\.part\d+|_\d+_\d+)\s*="

@@ -7,12 +7,11 @@ from collections.abc import Callable, Iterator
 from itertools import chain, count, islice
 
 from monitor.errors import RejectError
-from monitor.formats.framing import CHUNK, LARGEST_MESSAGE
+from monitor.formats.framing import CHUNK, LARGEST_MESSAGE, TOO_LONG
 from monitor.formats.sheets.header import Header
 
 Line = tuple[int, str]
 Cells = list[str] | RejectError
-TOO_LONG = f"longer than the limit of {LARGEST_MESSAGE // 2**20} MiB"
 _MOST_LINES = 20_000  # in one row
 
 csv.field_size_limit(LARGEST_MESSAGE)

@@ -8,9 +8,9 @@ from functools import partial
 from monitor.errors import RejectError, UnreadableError
 from monitor.formats import dates
 from monitor.formats.common import Json, count, to_record, unescape
-from monitor.formats.framing import LARGEST_MESSAGE
+from monitor.formats.framing import LARGEST_MESSAGE, TOO_LONG
 from monitor.formats.sheets import ids
-from monitor.formats.sheets.cells import TOO_LONG, Cells
+from monitor.formats.sheets.cells import Cells
 from monitor.formats.sheets.header import Header, plain
 from monitor.formats.tweets import (
     FIRST_SNOWFLAKE,
