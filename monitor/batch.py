@@ -9,6 +9,7 @@ import structlog
 
 from monitor.detect.findings import Finding
 from monitor.detect.manifest import Manifest
+from monitor.factchecks import Match
 from monitor.records import Deletion, Post, Record, Reject
 
 log = structlog.get_logger()
@@ -23,6 +24,9 @@ class Batch:
     model: Manifest
     rerank: Callable[[Post, Finding], Finding] | None = None  # by what only the post tells
     time: datetime = field(default_factory=lambda: datetime.now(UTC))
+    matches: dict[str, tuple[Match, ...]] = field(default_factory=dict)  # by the claim's text
+    library: int = 0  # the revision of the fact-checks that gave them
+    touched: frozenset[str] = frozenset()  # once stored: its posts that have, or had, claims
 
     def finding(self, post: Post) -> Finding | None:
         if post.skipped:

@@ -11,6 +11,7 @@ from monitor.filters import Filters
 from monitor.loop import Loop, Sink
 from monitor.resume import Resumed
 from monitor.settings import Settings
+from monitor.sink import sink_for
 from monitor.sources.files import Files
 from monitor.sources.threaded import ThreadedSource
 from monitor.stores import Store
@@ -51,7 +52,7 @@ def detect(settings: Settings, files: Files, sink: Sink) -> Ledger:
 def replay(settings: Settings, files: Files, progress: Progress, *, again: bool) -> Ledger:
     with open_workers(settings) as workers, open_store(settings, create=True) as store:
         resumed = Resumed(files, store, workers.manifest, settings, again=again)
-        loop = Loop(resumed.source(), workers, store.write, Filters(settings))
+        loop = Loop(resumed.source(), workers, sink_for(store, settings), Filters(settings))
         report = progress(resumed.left)
         loop.run(lambda _: report(loop.ledger.posts))
         store.refresh()

@@ -17,6 +17,7 @@ from monitor.filters import Filters
 from monitor.health import Health, serving
 from monitor.loop import Loop, gather
 from monitor.settings import Settings
+from monitor.sink import sink_for
 from monitor.sources import Source
 from monitor.sources.consumer import KafkaSource
 from monitor.sources.lag import LagWatch
@@ -73,9 +74,8 @@ def _store_all(
     show: Callable[[Batch], None],
 ) -> None:
     with open_workers(settings) as workers, open_store(settings, create=True) as store:
-        loop = Loop(
-            open_source(), workers, store.write, Filters(settings), settings.max_rejects, stopping
-        )
+        sink = sink_for(store, settings)
+        loop = Loop(open_source(), workers, sink, Filters(settings), settings.max_rejects, stopping)
         health, report = (
             Health(loop, workers, brokers, settings.stuck_after),
             _reporter(loop.ledger),

@@ -14,6 +14,7 @@ from monitor.loop import Loop
 from monitor.records import Record, Reject
 from monitor.resume import holders
 from monitor.settings import Settings
+from monitor.sink import sink_for
 from monitor.sources import consumer
 from monitor.sources.files import Files, Place
 from monitor.sources.threaded import ThreadedSource
@@ -32,7 +33,8 @@ def retry_rejects(settings: Settings) -> Ledger:
             cleared.difference_update(each for each in batch.records if isinstance(each, Reject))
 
         source = ThreadedSource(_read_again(settings, rejects))
-        ledger = Loop(source, workers, store.write, Filters(settings)).run(note_those_that_remain)
+        loop = Loop(source, workers, sink_for(store, settings), Filters(settings))
+        ledger = loop.run(note_those_that_remain)
         store.remove_rejects(cleared)
         store.refresh()
     return ledger

@@ -14,6 +14,7 @@ import structlog
 from pydantic import (
     AfterValidator,
     BeforeValidator,
+    DirectoryPath,
     Field,
     FilePath,
     SecretStr,
@@ -77,6 +78,7 @@ def _encoding(name: str) -> str:
 Time = Annotated[datetime, BeforeValidator(_time)]
 Secret = Annotated[SecretStr, AfterValidator(_secret)]
 WebUrl = Annotated[str, Field(pattern=r"^https?://[^\s/@?#]+(/[^\s?#]*)?$")]
+Topic = Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,249}$")]
 Prompt = Literal["rewrite", "explain", "clarify", "rephrase", "normalize", "long", "guidelines"]
 Language = Annotated[str, Field(pattern=r"^[a-z]{2,3}$"), _Lower]
 
@@ -98,6 +100,7 @@ class Settings(BaseSettings):
     model: str = "compact"
     workers: int | None = Field(default=None, ge=1, le=256)
     worker_timeout: float = Field(default=300, gt=0, le=86_400)
+    cascade: bool = True
     cleaning: Cleaning | None = None
     splitter: Annotated[Splitter | None, _Lower] = None
     score_by: Annotated[ScoreBy | None, _Lower] = None
@@ -115,11 +118,14 @@ class Settings(BaseSettings):
     gpt_requests: int = Field(default=4, ge=1, le=64)
     gpt_timeout: float = Field(default=30, gt=0, le=3600)
 
+    sentence_encoder: DirectoryPath | None = None
+
     source: SourceName = DEFAULT_NAMESPACE
     max_rejects: int = Field(default=1000, ge=0)
 
     brokers: Annotated[list[str], NoDecode] = []
-    topic: str = Field(default="posts", pattern=r"^[A-Za-z0-9._-]{1,249}$")
+    topic: Topic = "posts"
+    claims_topic: Topic | None = None
     group: str = Field(default="claimwatch", min_length=1)
     partitions: int = Field(default=6, ge=1)
     kafka_session_timeout: int = Field(default=20, ge=1)
@@ -226,6 +232,8 @@ def load_settings(config: Path | None, **flags: object) -> Settings:
         raise StopError(f"wrong setting in {origin}: {first_problem(error)}") from None
     if bool(settings.kafka_user) != bool(settings.kafka_password):
         raise StopError("kafka_user and kafka_password go together: set both, or neither")
+    if settings.claims_topic == settings.topic:
+        raise StopError("--claims-topic must not be the topic that posts are read from")
     if settings.since and settings.until and settings.since >= settings.until:
         raise StopError("--until must be later than --since: the day that it names is left out")
     if (

@@ -9,6 +9,7 @@ from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 
 from monitor.settings import Settings
 from monitor.stores.elastic import ElasticStore
+from monitor.stores.query import Query
 from monitor.stores.sqlite import SqliteStore
 from tests.helpers import running, wait_until
 
@@ -71,9 +72,9 @@ class Pipeline:
         """The search server holds the posts and claims of a clean replay into `db`."""
         clean, streamed = SqliteStore(db, create=False), self.store()
         assert vars(streamed.counts()) == vars(clean.counts()) | {"rejects": rejects}
-        expected = {claim.key: claim for claim in clean.matching([])}
+        expected = {claim.key: claim for claim in clean.claims.matching(Query())}
         assert len(expected) > 10
-        for claim in streamed.matching([]):
+        for claim in streamed.claims.matching(Query()):
             twin = vars(expected.pop(claim.key)) | {"time": claim.time}
             for score in ("score", "check_worthiness"):
                 twin[score] = pytest.approx(twin[score], abs=1e-4)

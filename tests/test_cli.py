@@ -71,7 +71,7 @@ def test_replay_then_status_and_search(tmp_path):
         "claims": 3,
     }
     assert "dump.jsonl line=5" in done.stderr
-    counts = {"posts": 3, "reposts": 1, "claims": 1, "rejects": 1}
+    counts = {"posts": 3, "reposts": 1, "claims": 1, "rejects": 1, "factchecks": 0}
     assert json_lines("status", "--json", cwd=tmp_path) == [counts]
     (hit,) = json_lines("search", "unemployment", "rates", "--json", cwd=tmp_path)
     assert (hit["post_id"], hit["text"], hit["times_posted"]) == ("1", CLAIM, 2)

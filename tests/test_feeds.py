@@ -16,6 +16,7 @@ from monitor.feeds.follow import backoff, follow, open_feed
 from monitor.feeds.x import X, rule
 from monitor.loop import gather
 from monitor.settings import Settings
+from monitor.stores.query import Query
 from tests.helpers import CHATTER, CLAIM, json_lines, running, skeet, stop, toot, wait_until
 from tests.servers import free_port
 from tests.servers.scripted import as_json, http_server
@@ -81,7 +82,9 @@ def test_collect_filters_and_keeps_every_deletion(pipeline, tmp_path):
     assert pipeline.offsets() == (0, 3)
     with pipeline.daemon() as process:
         pipeline.wait_for_commits(process)
-    assert [(c.platform, c.text) for c in pipeline.store().matching([])] == [("bluesky", CLAIM)]
+    assert [(c.platform, c.text) for c in pipeline.store().claims.matching(Query())] == [
+        ("bluesky", CLAIM)
+    ]
 
 
 def test_mastodon_statuses_edits_and_deletions(tmp_path):

@@ -21,6 +21,7 @@ from monitor.records import Account, Deletion, Post, Reject, Repost
 from monitor.settings import Settings
 from monitor.stores import Counts
 from monitor.stores.elastic import ElasticStore
+from monitor.stores.query import Query
 from monitor.stores.rows import merge, rows_of
 from monitor.stores.search import search
 from monitor.stores.sqlite import SqliteStore
@@ -62,7 +63,7 @@ def elastic(url, name):
 
 
 def texts(store, query=""):
-    return [hit.text for hit in search(store, query, 50)]
+    return [hit.text for hit in search(store.claims, Query(query), 50)]
 
 
 @pytest.fixture(params=["sqlite", pytest.param("elasticsearch", marks=pytest.mark.servers)])
@@ -105,7 +106,7 @@ def test_a_claim_keeps_its_links_and_its_authors_account(store):
     facts = {"urls": ("https://a.example/b",), "quote_of": "7", "account": Account(friends=3)}
     write(store, post("1", "Taxes rose", **facts))
     write(store, post("1", "Taxes rose"))
-    (claim,) = store.matching([])
+    (claim,) = store.claims.matching(Query())
     assert (claim.urls, claim.quote_of, claim.author_friends) == (facts["urls"], "7", 3)
 
 
@@ -123,7 +124,7 @@ def test_writing_again_changes_nothing(store):
         assert store.counts() == Counts(posts=3, reposts=0, claims=2, rejects=1)
     assert texts(store) == ["Wages fell a lot", "Taxes rose"]
     assert list(store.rejects()) == [reject]
-    assert {claim.model for claim in store.matching([])} == {"model-2020"}
+    assert {claim.model for claim in store.claims.matching(Query())} == {"model-2020"}
 
 
 @pytest.mark.parametrize(
@@ -155,7 +156,7 @@ def test_a_claim_is_shown_once_and_credited_to_its_first_author(store):
     copy = post("2", "TAXES rose 5%!", author="copier", created_at="2026-01-02T00:00:00Z")
     reposts = [first.model_copy(update={"repost": Repost(id=id_)}) for id_ in ("3", "4", "4")]
     write(store, copy, *reposts, post("5", "Taxes rose 6%"), post("6", "Taxes rose -5%"))
-    hits = {hit.text: hit for hit in search(store, "taxes", 10)}
+    hits = {hit.text: hit for hit in search(store.claims, Query("taxes"), 10)}
     assert {text: hit.times_posted for text, hit in hits.items()} == {
         "Taxes rose 5%": 4,
         "Taxes rose 6%": 1,
@@ -163,13 +164,13 @@ def test_a_claim_is_shown_once_and_credited_to_its_first_author(store):
     }
     assert (hits["Taxes rose 5%"].author, hits["Taxes rose 5%"].post_id) == ("desk", "1")
     write(store, deletion("3"))
-    assert search(store, "5", 10)[0].times_posted == 3
+    assert search(store.claims, Query("5"), 10)[0].times_posted == 3
 
 
 def test_search_pages_past_a_thousand_claims(store):
     write(store, *(post(str(number), f"Route {number} closed") for number in range(1200)))
-    assert len(search(store, "route", 5000)) == 1200
-    assert len(search(store, "route", 3)) == 3
+    assert len(search(store.claims, Query("route"), 5000)) == 1200
+    assert len(search(store.claims, Query("route"), 3)) == 3
 
 
 def test_a_deleted_post_stays_gone_through_its_reposts(store):
@@ -223,7 +224,7 @@ def test_the_whole_text_beats_a_cut_one(store):
 def test_a_later_model_leaves_no_old_claims(store):
     for year, most in [(2020, 2), (2030, 1), (2020, 2)]:
         write(store, post("1", "Taxes rose|Rents rose"), year=year, most=most)
-    assert [(claim.text, claim.model) for claim in store.matching([])] == [
+    assert [(claim.text, claim.model) for claim in store.claims.matching(Query())] == [
         ("Taxes rose", "model-2030")
     ]
 
@@ -255,7 +256,7 @@ def test_any_order_and_repetition_gives_the_same_store(opener, records):
     with opener(uuid.uuid4().hex) as store:
         for start in range(0, len(records), 2):
             write(store, *records[start : start + 2])
-        found = [(claim.text, claim.reposts) for claim in store.matching([])]
+        found = [(claim.text, claim.reposts) for claim in store.claims.matching(Query())]
         assert found == [("Fares rose in May", 0), ("Wages fell", 9)]
         assert store.counts() == Counts(posts=3, reposts=1, claims=2, rejects=0)
 

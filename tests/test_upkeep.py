@@ -16,7 +16,7 @@ from elasticsearch import Elasticsearch
 from monitor.health import Health
 from monitor.kibana import saved_objects
 from monitor.settings import Settings
-from monitor.stores.mappings import PROPERTIES
+from monitor.stores.elastic.mappings import PROPERTIES
 from tests.helpers import CLAIM, FEED, ROOT, claimwatch, json_lines, jsonl
 from tests.servers.scripted import as_json, http_server
 

@@ -40,6 +40,8 @@ _FLAGS: dict[str, tuple[Any, ...]] = {
     "scorer": (str, "model|gpt", "Who says whether a post holds a claim."),
     "brokers": (str, "HOST:PORT", "Kafka brokers, comma-separated."),
     "topic": (str, "NAME", "The Kafka topic. Default: posts"),
+    "claims_topic": (str, "NAME", "Also publish the stored claims to this Kafka topic."),
+    "sentence_encoder": (Path, "FOLDER", "A copy of the encoder that matches fact-checks."),
     "group": (str, "NAME", "The consumer group. Default: claimwatch"),
     "metrics_port": (int, "PORT", "Serve /metrics, /healthz and /readyz on loopback."),
     "max_rejects": (int, "N", "Stop after N rejects in a row; 0 never stops. Default: 1000"),

@@ -23,10 +23,11 @@ def search(
     """Show stored claims, the most check-worthy first."""
     from monitor.cli import output
     from monitor.commands import open_store
+    from monitor.stores.query import Query
     from monitor.stores.search import search as search_store
 
     with open_store(settings, create=False) as store:
-        hits = search_store(store, " ".join(query or ()), limit)
+        hits = search_store(store.claims, Query(" ".join(query or ())), limit)
     if as_json:
         output.print_json(hit.model_dump(mode="json") for hit in hits)
     elif hits:

@@ -1,14 +1,15 @@
 """Where results are kept. One contract, which tests/test_stores.py runs on every store."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
 
 from monitor.batch import Batch
+from monitor.factchecks import Entry
 from monitor.records import Reject
-from monitor.stores.claims import ClaimRow
+from monitor.stores.query import ClaimIndex
+from monitor.stores.rows import Row
 
 
 @dataclass(frozen=True)
@@ -17,10 +18,14 @@ class Counts:
     reposts: int
     claims: int
     rejects: int
+    factchecks: int = 0
 
 
 class Store(Protocol):
     """Any method may raise RetryError while a server is away, or StopError for anything else."""
+
+    @property
+    def claims(self) -> ClaimIndex: ...
 
     def write(self, batch: Batch) -> Batch:
         """Store a batch durably. Any order and any repetition of batches gives the same store.
@@ -31,14 +36,17 @@ class Store(Protocol):
     def counts(self) -> Counts:
         """Totals, which can be read beside a writer."""
 
-    def matching(self, terms: Collection[str]) -> Iterator[ClaimRow]:
-        """Claims that hold every term: the most check-worthy first, and then by key."""
+    def rows(self, keys: Collection[str]) -> dict[str, Row]:
+        """The rows that exist, however lately they were written."""
 
-    def worded(self, fingerprints: Collection[str]) -> Iterator[ClaimRow]:
-        """Every claim with one of these fingerprints."""
+    def rewrite(self, rows: Collection[Row]) -> None:
+        """Merge rows that were read from the store and changed."""
 
-    def reposts(self, post_keys: Collection[str]) -> Counter[str]:
-        """How many undeleted reposts of each post are stored."""
+    def factchecks(self) -> Iterator[Entry]:
+        """The library, by key."""
+
+    def save_factchecks(self, entries: Collection[Entry]) -> None:
+        """Add or replace these. `factchecks` gives them as soon as this returns."""
 
     def rejects(self) -> Iterator[Reject]:
         """Every reject, by source and line."""
@@ -47,7 +55,7 @@ class Store(Protocol):
         """Forget rejects that have been dealt with."""
 
     def places(self, keys: Collection[str]) -> dict[str, int]:
-        """How far replays have read the files with these keys."""
+        """How far replays have read the files with these keys, or the library's revision."""
 
     def save_places(self, places: Mapping[str, int]) -> None:
         """Note that all before these places is stored."""

@@ -1,22 +1,13 @@
 """The rows of `claims`: one flat document for each claim, derived from its post's row."""
 
 import re
-import unicodedata
 from datetime import datetime
-from functools import lru_cache
-
-import snowballstemmer
 
 from monitor.detect.clean import Span
+from monitor.factchecks import Match
 from monitor.records import Frozen
 from monitor.stores.rows import Row, short_hash
-
-_STEMMER = snowballstemmer.stemmer("english")
-_TERM = re.compile(r"[^\W_]+")
-# Signs that change what is claimed stay in a fingerprint: "-5%" is not "5%", nor "X?" "X".
-_WORDING = re.compile(r"\d+(?:[.,]\d+)*|[^\W_]+|[%$\u00a3\u20ac\u20b9?<>+]|(?<!\w)-(?=\d)")
-_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")  # so that "alder" finds what was #PortAlder
-_LONGEST_TERM = 60
+from monitor.words import searchable, wording
 
 
 class ClaimRow(Frozen):
@@ -32,8 +23,11 @@ class ClaimRow(Frozen):
     post_text: str
     cut: bool
     author: str | None
+    author_key: str | None  # for counting distinct authors
     created_at: datetime | None
-    time: datetime | None
+    time: datetime
+    last_seen: datetime  # posted or reposted
+    dated: bool  # `time` is the post's own, and not when it was stored
     url: str | None
     urls: tuple[str, ...] = ()
     quote_of: str | None = None
@@ -44,6 +38,8 @@ class ClaimRow(Frozen):
     reposts: int
     likes: int
     model: str
+    checked: bool
+    matches: tuple[Match, ...]
     terms: str
     fingerprint: str  # the same for claims in the same words
 
@@ -53,14 +49,15 @@ def claim_key(post_key: str, slot: int) -> str:
 
 
 def claims_of(row: Row) -> list[ClaimRow]:
-    if not (version := row.version):
+    if not (version := row.version) or not row.time:
         return []
+    platform = re.split("[/:]", row.key)[0]
     return [
         ClaimRow(
             key=claim_key(row.key, slot),
             post_key=row.key,
             post_id=version.post_id,
-            platform=re.split("[/:]", row.key)[0],
+            platform=platform,
             text=claim.text,
             spans=claim.spans,
             score=claim.score,
@@ -69,8 +66,11 @@ def claims_of(row: Row) -> list[ClaimRow]:
             post_text=version.text or "",
             cut=version.cut,
             author=version.author,
+            author_key=f"{platform}:{version.author.lower()}" if version.author else row.account,
             created_at=row.created_at,
             time=row.time,
+            last_seen=max(row.time, row.last_repost or row.time),
+            dated=row.time == row.created_at,
             url=version.url,
             urls=version.urls,
             quote_of=version.quote_of,
@@ -78,23 +78,10 @@ def claims_of(row: Row) -> list[ClaimRow]:
             reposts=row.reposts,
             likes=row.likes,
             model=row.model or "",
-            terms=" ".join(dict.fromkeys(terms(f"{claim.text} {_CAMEL.sub(' ', claim.text)}"))),
-            fingerprint=short_hash(" ".join(_WORDING.findall(_folded(claim.text)))),
+            checked=slot in version.matches,
+            matches=version.matches.get(slot, ()),
+            terms=searchable(claim.text),
+            fingerprint=short_hash(" ".join(wording(claim.text))),
         )
         for slot, claim in enumerate(version.claims)
     ]
-
-
-def terms(text: str) -> list[str]:
-    """Stems to index and to search for. Made here, so that both stores match alike."""
-    return [_stem(word[:_LONGEST_TERM]) for word in _TERM.findall(_folded(text))]
-
-
-def _folded(text: str) -> str:
-    letters = unicodedata.normalize("NFKD", text).casefold()
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
-
-
-@lru_cache(50_000)
-def _stem(word: str) -> str:
-    return str(_STEMMER.stemWord(word))

@@ -1,12 +1,15 @@
 """The rows of `posts`, which is the truth, and the merge that makes writing them repeatable."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Literal
 
+from pydantic import Field
+
 from monitor.batch import Batch
 from monitor.detect.findings import Claim
+from monitor.factchecks import Match
 from monitor.records import Account, Deletion, Frozen, Post, Reject, account_key, make_key
 
 
@@ -29,12 +32,19 @@ class Version(Frozen):
     urls: tuple[str, ...] = ()
     quote_of: str | None = None
     account: Account = Account()
+    matches: dict[int, tuple[Match, ...]] = Field(default={})  # by the claim's place in `claims`
+    library: int = 0  # the revision of the fact-checks that gave them
+
+    def matched(self, matches: Mapping[str, tuple[Match, ...]], library: int) -> "Version":
+        """`matches` are by the claim's text."""
+        own = {at: matches[c.text] for at, c in enumerate(self.claims) if matches.get(c.text)}
+        return self.model_copy(update={"matches": own, "library": library}) if self.claims else self
 
 
 class Row(Frozen):
     """A post, or a pointer to `original` from a repost or from an edit's own id.
 
-    A deleted row keeps no more than it takes to keep the post deleted.
+    A deleted row keeps no more than it takes to keep the post deleted, and to announce that again.
     """
 
     key: str
@@ -43,6 +53,7 @@ class Row(Frozen):
     account: str | None = None  # the key under which its author's deletion would be kept
     created_at: datetime | None = None
     time: datetime | None = None  # when it was created or first stored, whichever is earlier
+    last_repost: datetime | None = None
     model: str | None = None
     model_created: datetime | None = None
     version: Version | None = None
@@ -54,11 +65,14 @@ class Row(Frozen):
 def merge(one: Row, other: Row) -> Row:
     """Commutative, associative and idempotent, so order and repetition do not matter."""
     slots = max(one.slots, other.slots)
+    account = max(filter(None, (one.account, other.account)), default=None)
     if "deleted" in (one.kind, other.kind):
         edited = [row.original for row in (one, other) if row.kind != "repost" and row.original]
-        return Row(key=one.key, kind="deleted", original=max(edited, default=None), slots=slots)
+        original = max(edited, default=None)
+        return Row(key=one.key, kind="deleted", original=original, account=account, slots=slots)
     shared = {
-        "account": max(filter(None, (one.account, other.account)), default=None),
+        "account": account,
+        "last_repost": max(filter(None, (one.last_repost, other.last_repost)), default=None),
         "time": min(filter(None, (one.time, other.time)), default=None),
         "reposts": max(one.reposts, other.reposts),
         "likes": max(one.likes, other.likes),
@@ -70,7 +84,7 @@ def merge(one: Row, other: Row) -> Row:
 def _rank(row: Row) -> tuple[object, ...]:
     """The newer edit, the whole text, analysed, the later model, the fuller record, a fixed order.
 
-    Scores are left out: they differ by rounding from run to run.
+    Last comes the later library. Scores are left out: they differ by rounding from run to run.
     """
     version = row.version
     edit = version and (len(version.post_id), version.post_id, version.revision, not version.cut)
@@ -80,7 +94,8 @@ def _rank(row: Row) -> tuple[object, ...]:
     if version:
         facts += [version.text_hash, version.author, version.url, version.language]
         facts += [version.urls or None, version.quote_of, *vars(version.account).values()]
-    return edit or (), analysed, model, sum(each is not None for each in facts), [*map(str, facts)]
+    known, library = sum(each is not None for each in facts), version.library if version else 0
+    return edit or (), analysed, model, known, [*map(str, facts)], library
 
 
 def combine(rows: Iterable[Row]) -> dict[str, Row]:
@@ -139,15 +154,17 @@ def _post_row(post: Post, batch: Batch) -> Row:
         claims=claims,
         **{name: getattr(post, name) for name in ("urls", "quote_of", "account") if claims},
     )
+    reposted = post.repost.created_at if post.repost and claims else None
     return Row(
         key=post.key,
         kind="post",
         account=post.author_id and account_key(post.namespace, post.author_id),
         created_at=post.created_at,
         time=_time(post.created_at, batch),
+        last_repost=reposted if reposted and reposted <= batch.time else None,
         model=batch.model.name,
         model_created=batch.model.created,
-        version=version,
+        version=version.matched(batch.matches, batch.library),
         reposts=post.reposts,
         likes=post.likes,
         slots=len(claims),

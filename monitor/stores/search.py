@@ -1,57 +1,123 @@
 """Search on any store: each claim once, however often it was posted."""
 
+from bisect import bisect_right
 from collections import defaultdict
-from datetime import datetime
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+
+from pydantic import Field
 
 from monitor.detect.clean import Span
+from monitor.factchecks import Match
 from monitor.records import Frozen
-from monitor.stores import Store
-from monitor.stores.claims import ClaimRow, terms
+from monitor.stores.alike import alike, core, gist
+from monitor.stores.claims import ClaimRow
+from monitor.stores.query import ClaimIndex, Order, Query, Sighting
+
+_DAY = 86_400
+_BEYOND = 30  # more wordings are read than rows are shown, since some will be joined
 
 
 class Hit(Frozen):
-    """A claim with its highest scores, as the earliest post that made it worded it."""
+    """A claim with its highest scores, as the earliest post that answers the query worded it."""
 
     post_id: str
     text: str
     score: float
     check_worthiness: float
-    times_posted: int  # the stored posts that make the claim, and their stored reposts
+    times_posted: int  # `posts`, and their stored reposts
+    posts: int
+    authors: int
+    first_seen: datetime
+    last_seen: datetime
+    recent: int  # times posted in the last day of the period, or of the store
+    growth: int  # that, less the times in the day before
+    variants: tuple[str, ...]  # the other wordings that were joined to it
+    matches: tuple[Match, ...]
     author: str | None
     created_at: datetime | None
     url: str | None
+    urls: tuple[str, ...]
     platform: str
     post_text: str
     spans: tuple[Span, ...]
     rewritten: bool
     model: str
+    times: list[float] = Field(exclude=True)  # of each post and repost, in order
 
 
-def search(store: Store, query: str, limit: int) -> list[Hit]:
-    """The most check-worthy claims that hold every word of `query`, which has no syntax."""
-    wanted = set(terms(query))
-    if query.strip() and not wanted:
+_RANKS: dict[Order, Callable[[Hit], float]] = {
+    "worth": lambda hit: hit.check_worthiness,
+    "spread": lambda hit: hit.times_posted,
+    "time": lambda hit: hit.times[-1],
+}
+
+
+def search(index: ClaimIndex, query: Query, limit: int) -> list[Hit]:
+    if query.is_wordless:
         return []
-    best: dict[str, ClaimRow] = {}
-    for claim in store.matching(wanted):
-        best.setdefault(claim.fingerprint, claim)
-        if len(best) == limit:
-            break
-    groups: dict[str, list[ClaimRow]] = defaultdict(list)
-    for claim in store.worded(best):
-        groups[claim.fingerprint].append(claim)
-    reposts = store.reposts({claim.post_key for group in groups.values() for claim in group})
-    hits = []
-    for fingerprint, top in best.items():
-        group = groups[fingerprint] or [top]  # a writer may have just deleted it
-        found = min(group, key=_age).model_dump() | {
-            "score": max(claim.score for claim in group),
-            "check_worthiness": top.check_worthiness,
-            "times_posted": sum(1 + reposts[key] for key in {claim.post_key for claim in group}),
-        }
-        hits.append(Hit.model_validate(found))
-    return hits
+    groups = _groups(index, query, limit)
+    seen: dict[str, list[Sighting]] = defaultdict(list)
+    for each in index.sightings([claim.fingerprint for group in groups for claim in group]):
+        seen[each.fingerprint].append(each)
+    reposted: dict[str, list[float]] = defaultdict(list)
+    for key, time in index.repost_times({each.post_key for own in seen.values() for each in own}):
+        reposted[key].append(time)
+    now = min(filter(None, (query.until, index.newest())), default=datetime.now(UTC))
+    hits = [
+        _hit(group, sightings, reposted, now.timestamp())
+        for group in groups
+        if (sightings := [each for claim in group for each in seen[claim.fingerprint]])
+    ]  # a writer may have just deleted a claim
+    return sorted(hits, key=_RANKS[query.order], reverse=True)
 
 
-def _age(claim: ClaimRow) -> tuple[float, str]:
-    return claim.created_at.timestamp() if claim.created_at else float("inf"), claim.key
+def _groups(index: ClaimIndex, query: Query, limit: int) -> list[list[ClaimRow]]:
+    wanted = limit + _BEYOND
+    while True:
+        leading = index.leading(query, wanted)
+        earliest = index.earliest(query, leading)
+        groups = _joined(earliest[each] for each in leading if each in earliest)
+        if len(groups) >= limit or len(leading) < wanted:
+            return groups[:limit]
+        wanted *= 2
+
+
+def _joined(claims: Iterable[ClaimRow]) -> list[list[ClaimRow]]:
+    """Each claim joins the first group whose first claim is like it."""
+    groups: list[list[ClaimRow]] = []
+    near: dict[tuple[str, ...], list[tuple[list[str], list[ClaimRow]]]] = defaultdict(list)
+    for claim in claims:
+        rivals = near[core(own := gist(claim.text))]
+        if group := next((group for first, group in rivals if alike(first, own)), None):
+            group.append(claim)
+        else:
+            groups.append([claim])
+            rivals.append((own, groups[-1]))
+    return groups
+
+
+def _hit(
+    group: list[ClaimRow], sightings: list[Sighting], reposted: dict[str, list[float]], now: float
+) -> Hit:
+    first, *others = sorted(group, key=lambda claim: (claim.time, claim.key))
+    posts = {each.post_key: each.time for each in sightings}
+    times = sorted([*posts.values(), *(time for key in posts for time in reposted.get(key, ()))])
+    end, day, earlier = (bisect_right(times, now - days * _DAY) for days in range(3))
+    matches = [match for claim in group for match in claim.matches]
+    best = {(each.library, each.id): each for each in sorted(matches, key=lambda each: each.score)}
+    counted = {
+        "score": max(each.score for each in sightings),
+        "check_worthiness": max(each.check_worthiness for each in sightings),
+        "times_posted": len(times),
+        "posts": len(posts),
+        "authors": len({each.author for each in sightings} - {None}),
+        "first_seen": datetime.fromtimestamp(times[0], UTC),
+        "last_seen": datetime.fromtimestamp(times[-1], UTC),
+        "recent": end - day,
+        "growth": (end - day) - (day - earlier),
+        "variants": [claim.text for claim in others],
+        "matches": sorted(best.values(), key=lambda each: -each.score),
+        "times": times,
+    }
+    return Hit.model_validate(vars(first) | counted)

@@ -1,6 +1,7 @@
 """How a batch is written, in terms of the few steps that each store provides."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from typing import Protocol
 
 from monitor.batch import Batch
@@ -36,17 +37,18 @@ def write_batch(tables: Tables, batch: Batch) -> Batch:
         doomed |= tables.keys_by(accounts)
     # Deleting any edit of a post deletes the post, whichever of the two is stored first.
     doomed |= {row.original for row in stored if row.kind == "deleted" and row.original}
-    _delete(tables, doomed)
+    stored += _delete(tables, doomed)
 
     def why_refused(record: Post | Deletion) -> str | None:
         return next((refused[r.key] for r in rows_of(record, batch) if r.key in refused), None)
 
     kept = batch.rejecting(why_refused) if refused else batch
     tables.add_rejects([record for record in kept.records if isinstance(record, Reject)])
-    return kept
+    return replace(kept, touched=frozenset(row.key for row in stored if row.slots))
 
 
-def _delete(tables: Tables, keys: Iterable[str]) -> None:
-    _, refused = tables.merge({key: Row(key=key, kind="deleted") for key in keys})
+def _delete(tables: Tables, keys: Iterable[str]) -> list[Row]:
+    deleted, refused = tables.merge({key: Row(key=key, kind="deleted") for key in keys})
     for key, reason in refused.items():
         raise StopError(f"cannot delete {key}: {reason}")
+    return deleted

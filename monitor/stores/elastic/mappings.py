@@ -2,37 +2,46 @@
 
 from typing import Any
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _KEYWORD = {"type": "keyword"}
+_SHORT_KEYWORD = {**_KEYWORD, "ignore_above": 2000}
 _TEXT = {"type": "text"}
 _DATE = {"type": "date"}
 _LONG = {"type": "long"}
 _SCORE = {"type": "double"}
 _BOOLEAN = {"type": "boolean"}
+_UNSEARCHED = {"type": "object", "enabled": False}
+_MATCH = {
+    **dict.fromkeys(("id", "library", "publisher", "url", "verdict"), _SHORT_KEYWORD),
+    **dict.fromkeys(("claim", "title", "claimant"), _TEXT),
+    "date": _DATE,
+    "score": _SCORE,
+}
 
 PROPERTIES: dict[str, dict[str, Any]] = {
     "posts": {
         **dict.fromkeys(("key", "kind", "original", "account", "model"), _KEYWORD),
-        **dict.fromkeys(("created_at", "time", "model_created"), _DATE),
+        **dict.fromkeys(("created_at", "time", "last_repost", "model_created"), _DATE),
         **dict.fromkeys(("reposts", "likes", "slots"), _LONG),
-        "version": {"type": "object", "enabled": False},
+        "version": _UNSEARCHED,
     },
     "claims": {
         **dict.fromkeys(("key", "post_key", "post_id", "platform", "author"), _KEYWORD),
-        **dict.fromkeys(("url", "quote_of", "model", "fingerprint"), _KEYWORD),
+        **dict.fromkeys(("url", "quote_of", "model", "fingerprint", "author_key"), _KEYWORD),
         **dict.fromkeys(("score", "check_worthiness"), _SCORE),
         **dict.fromkeys(("reposts", "likes"), _LONG),
         "text": {**_TEXT, "fields": {"keyword": {**_KEYWORD, "ignore_above": 1024}}},
         "post_text": _TEXT,
         "terms": {**_TEXT, "analyzer": "whitespace"},
         "spans": {"type": "integer", "index": False, "doc_values": False},
-        **dict.fromkeys(("cut", "rewritten"), _BOOLEAN),
-        "urls": {**_KEYWORD, "ignore_above": 2000},
+        **dict.fromkeys(("cut", "rewritten", "dated", "checked"), _BOOLEAN),
+        "urls": _SHORT_KEYWORD,
         "author_verified": _BOOLEAN,
         **dict.fromkeys(("author_friends", "author_followers"), _LONG),
         "author_created_at": _DATE,
-        **dict.fromkeys(("created_at", "time"), _DATE),
+        **dict.fromkeys(("created_at", "time", "last_seen"), _DATE),
+        "matches": {"properties": _MATCH},  # not nested, which Kibana's charts cannot read
     },
     "rejects": {
         **dict.fromkeys(("key", "source", "sha256", "namespace"), _KEYWORD),
@@ -40,6 +49,7 @@ PROPERTIES: dict[str, dict[str, Any]] = {
         "reason": _TEXT,
     },
     "places": {"place": _LONG},
+    "factchecks": {"key": _KEYWORD, "entry": {"type": "text", "index": False}},
 }
 
 

@@ -1,22 +1,26 @@
 """The Elasticsearch store, safe for several daemons at once."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
 from itertools import islice
 
+import structlog
 from elasticsearch import BadRequestError
 
 from monitor.batch import Batch
 from monitor.errors import StopError
+from monitor.factchecks import Entry
 from monitor.records import Reject
 from monitor.settings import Settings
 from monitor.stores import Counts
-from monitor.stores.claims import ClaimRow, claim_key, claims_of
-from monitor.stores.cluster import CONFLICT, PAGE, REFUSED, Cluster, Json, Write, pages
-from monitor.stores.mappings import FORMAT_VERSION, PROPERTIES, definition
+from monitor.stores.claims import claim_key, claims_of
+from monitor.stores.elastic.cluster import CONFLICT, PAGE, REFUSED, Cluster, Json, Write
+from monitor.stores.elastic.index import ElasticIndex
+from monitor.stores.elastic.mappings import FORMAT_VERSION, PROPERTIES, definition
 from monitor.stores.rows import Row, merge, reject_key
 from monitor.stores.writing import write_batch
+
+log = structlog.get_logger()
 
 
 class ElasticStore:
@@ -24,10 +28,15 @@ class ElasticStore:
         self._cluster = Cluster(settings)
         self._client = self._cluster.client
         self._names = {table: f"{settings.index}-{table}" for table in PROPERTIES}
-        self._posts, self._claims, self._rejects, self._places = self._names.values()
+        self._posts, self._claims, self._rejects, self._places, self._library = self._names.values()
+        self.claims = ElasticIndex(self._cluster, self._claims, self._posts)
         with self._cluster.sorting_errors():
-            for table, alias in self._names.items():
-                self._prepare(table, alias, create=create)
+            older = [index for table in PROPERTIES for index in self._older_indices(table)]
+            if create or older:
+                for table in PROPERTIES:
+                    self._prepare(table)
+            if older:
+                self._upgrade(older)
 
     def install_templates(self) -> None:
         """So that an index which an operator makes under these names gets the same mapping."""
@@ -35,7 +44,7 @@ class ElasticStore:
             for table, alias in self._names.items():
                 template = definition(table, alias)
                 del template["aliases"]  # an alias that covers two indices cannot be written to
-                patterns = [f"{alias}-v{FORMAT_VERSION}*"]
+                patterns = [f"{alias}-v*"]
                 self._client.indices.put_index_template(
                     name=alias, index_patterns=patterns, template=template, priority=200
                 )
@@ -50,30 +59,26 @@ class ElasticStore:
 
         with self._cluster.sorting_errors():
             posts, reposts = (count(self._posts, _is(kind=kind)) for kind in ("post", "repost"))
-            return Counts(posts, reposts, count(self._claims), count(self._rejects))
+            return Counts(posts, reposts, *map(count, (self._claims, self._rejects, self._library)))
 
-    def matching(self, terms: Collection[str]) -> Iterator[ClaimRow]:
-        query = {"bool": {"filter": [_is(terms=term) for term in terms]}}
-        hits = self._cluster.scan(self._claims, query, [{"check_worthiness": "desc"}])
-        return (ClaimRow.model_validate(hit["_source"]) for hit in hits)
+    def rows(self, keys: Collection[str]) -> dict[str, Row]:
+        found = self._cluster.get(self._posts, keys)
+        return {key: Row.model_validate(document["_source"]) for key, document in found.items()}
 
-    def worded(self, fingerprints: Collection[str]) -> Iterator[ClaimRow]:
-        hits = self._among(self._claims, "fingerprint", fingerprints)
-        return (ClaimRow.model_validate(hit["_source"]) for hit in hits)
+    def rewrite(self, rows: Collection[Row]) -> None:
+        for key, reason in self.merge({row.key: row for row in rows})[1].items():
+            raise StopError(f"cannot rewrite {key}: {reason}")
 
-    def reposts(self, post_keys: Collection[str]) -> Counter[str]:
-        counts: Counter[str] = Counter()
-        for some in pages(list(post_keys)):
-            with self._cluster.sorting_errors():
-                reply = self._client.search(
-                    index=self._posts,
-                    size=0,
-                    query={"bool": {"filter": [_is(kind="repost"), {"terms": {"original": some}}]}},
-                    aggs={"originals": {"terms": {"field": "original", "size": PAGE}}},
-                )
-            for bucket in reply["aggregations"]["originals"]["buckets"]:
-                counts[bucket["key"]] = bucket["doc_count"]
-        return counts
+    def factchecks(self) -> Iterator[Entry]:
+        hits = self._cluster.scan(self._library, {"match_all": {}}, [])
+        return (Entry.model_validate_json(hit["_source"]["entry"]) for hit in hits)
+
+    def save_factchecks(self, entries: Collection[Entry]) -> None:
+        self._must(
+            _put(self._library, each.key, {"key": each.key, "entry": each.model_dump_json()})
+            for each in entries
+        )
+        self._refresh(self._library)
 
     def rejects(self) -> Iterator[Reject]:
         order = [{"source": "asc"}, {"line": "asc"}]
@@ -88,10 +93,7 @@ class ElasticStore:
         return {key: document["_source"]["place"] for key, document in found.items()}
 
     def save_places(self, places: Mapping[str, int]) -> None:
-        self._must(
-            ({"index": {"_index": self._places, "_id": key}}, {"place": place})
-            for key, place in places.items()
-        )
+        self._must(_put(self._places, key, {"place": place}) for key, place in places.items())
 
     def prune(self, before: datetime) -> int:
         old, removed = {"range": {"time": {"lt": before.isoformat()}}}, 0
@@ -157,32 +159,48 @@ class ElasticStore:
 
     def keys_by(self, accounts: Collection[str]) -> set[str]:
         self._refresh(self._posts)
-        return {hit["_id"] for hit in self._among(self._posts, "account", accounts)}
+        return {
+            hit["_id"] for hit in self._cluster.among(self._posts, "account", accounts, ["key"])
+        }
 
     def add_rejects(self, rejects: Collection[Reject]) -> None:
         self._must(
-            ({"index": {"_index": self._rejects, "_id": key}}, {"key": key, **vars(reject)})
+            _put(self._rejects, key, {"key": key, **vars(reject)})
             for reject in rejects
             for key in [reject_key(reject)]
         )
 
-    def _prepare(self, table: str, alias: str, *, create: bool) -> None:
-        found = self._client.indices.get_mapping(index=alias, ignore_unavailable=True).body
-        for index, described in found.items():
+    def _older_indices(self, table: str) -> Iterator[str]:
+        found = self._client.indices.get_mapping(index=self._names[table], ignore_unavailable=True)
+        for index, described in found.body.items():
             version = described["mappings"].get("_meta", {}).get("claimwatch_format")
             if version is None:
                 raise StopError(f"the index {index} is not claimwatch's: choose another --index")
             if version > FORMAT_VERSION:
                 raise StopError(f"the index {index} is from a later release: upgrade claimwatch")
-            if create and PROPERTIES[table].keys() - described["mappings"]["properties"].keys():
+            if version < FORMAT_VERSION:
                 self._client.indices.put_mapping(index=index, properties=PROPERTIES[table])
-        if create and not found:
+                yield index
+
+    def _prepare(self, table: str) -> None:
+        alias = self._names[table]
+        if not self._client.indices.exists(index=alias):
             index = f"{alias}-v{FORMAT_VERSION}"
             try:
                 self._client.indices.create(index=index, **definition(table, alias))
             except BadRequestError:
                 if not self._client.indices.exists(index=index):  # else another daemon was first
                     raise
+
+    def _upgrade(self, indices: list[str]) -> None:
+        """Claims are derived again. The version is written last, so this can be cut short."""
+        log.info("upgrading the store", format=FORMAT_VERSION)
+        self._refresh(self._posts)
+        hits = self._cluster.scan(self._posts, {"range": {"slots": {"gt": 0}}}, [])
+        while some := list(islice(hits, PAGE)):
+            self.rewrite([Row.model_validate(hit["_source"]) for hit in some])
+        self.refresh()
+        self._client.indices.put_mapping(index=indices, meta={"claimwatch_format": FORMAT_VERSION})
 
     def _claim_writes(self, row: Row, sequence: int) -> Iterator[Write]:
         """Versioned by the post's row, so a slow writer cannot bring back an older claim.
@@ -203,10 +221,6 @@ class ElasticStore:
                 raise self._cluster.failure(REFUSED, result["error"]["type"])
         return results
 
-    def _among(self, index: str, field: str, values: Collection[str]) -> Iterator[Json]:
-        for some in pages(list(values)):
-            yield from self._cluster.scan(index, {"terms": {field: some}}, [])
-
     def _refresh(self, *indices: str) -> None:
         with self._cluster.sorting_errors():
             reply = self._client.indices.refresh(index=indices, ignore_unavailable=True)
@@ -216,6 +230,10 @@ class ElasticStore:
 
 def _is(**field: str) -> Json:
     return {"term": field}
+
+
+def _put(index: str, key: str, document: Json) -> Write:
+    return {"index": {"_index": index, "_id": key}}, document
 
 
 def _if_unchanged(document: Json) -> Json:

@@ -40,25 +40,32 @@ class Cluster:
         """Each write's result: done, a conflict or refused. Any other raises, even inside a 200."""
         return [result for some in pages(list(writes)) for result in self._bulk_page(some)]
 
-    def scan(self, index: str, query: Json, order: list[Json]) -> Iterator[Json]:
-        """Every hit, in `order` and then by key."""
+    def search(self, index: str, **request: Any) -> Any:
+        with self.sorting_errors():
+            return self.client.search(
+                index=index, ignore_unavailable=True, allow_partial_search_results=False, **request
+            )
+
+    def scan(
+        self, index: str, query: Json, order: list[Json], fields: list[str] | None = None
+    ) -> Iterator[Json]:
+        """Every hit, in `order` and then by key, with all its fields or only these."""
+        request = {"query": query, "sort": [*order, {"key": "asc"}], "source_includes": fields}
         after = None
         while True:
-            with self.sorting_errors():
-                hits = self.client.search(
-                    index=index,
-                    query=query,
-                    sort=[*order, {"key": "asc"}],
-                    search_after=after,
-                    size=PAGE,
-                    seq_no_primary_term=True,
-                    ignore_unavailable=True,
-                    allow_partial_search_results=False,
-                )["hits"]["hits"]
-            yield from hits
+            reply = self.search(
+                index, **request, search_after=after, size=PAGE, seq_no_primary_term=True
+            )
+            yield from (hits := reply["hits"]["hits"])
             if len(hits) < PAGE:
                 return
             after = hits[-1]["sort"]
+
+    def among(
+        self, index: str, field: str, values: Iterable[str], fields: list[str]
+    ) -> Iterator[Json]:
+        for some in pages(list(values)):
+            yield from self.scan(index, {"terms": {field: some}}, [], fields)
 
     def get(self, index: str, keys: Iterable[str]) -> dict[str, Json]:
         """The documents that exist, as of now and not of the last refresh."""

@@ -1,0 +1,9 @@
+"""What happens to a batch between its analysis and its commit."""
+
+from monitor.loop import Sink
+from monitor.settings import Settings
+from monitor.stores import Store
+
+
+def sink_for(store: Store, settings: Settings) -> Sink:
+    return store.write

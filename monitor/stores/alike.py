@@ -1,0 +1,50 @@
+"""Whether two claims are near enough to be shown as one. In doubt they are not."""
+
+import re
+from difflib import SequenceMatcher
+
+from monitor.words import stem, wording
+
+_CONTRACTIONS = {
+    re.compile(pattern): written
+    for pattern, written in {
+        r"(?i)\bwon['\u2019]t\b": "will not",
+        r"(?i)\bcan['\u2019]t\b|\bcannot\b": "can not",
+        r"(?i)n['\u2019]t\b": " not",
+        r"(?i) ?\bper ?cent\b": "%",
+        r"(?<=\d),(?=\d{3}\b)": "",
+        "&": " and ",
+    }.items()
+}
+_IDLE = "a an the that breaking update just now really actually also so very rt via wow omg"
+# Only these may be in one wording and not the other: any other word could deny, narrow or doubt.
+_HARMLESS = (
+    "has have had s do does did it its this there of and "
+    "new news today yesterday already still officially literally totally completely please share "
+    "read watch look see video photo thread urgent alert fact reminder "
+    "says said say according report reports reported officials study finds found confirms confirmed"
+)
+_IDLE_STEMS, _HARMLESS_STEMS = ({*map(stem, words.split())} for words in (_IDLE, _HARMLESS))
+_SHARED = 0.7  # of the longer one's words
+
+
+def gist(text: str) -> list[str]:
+    for pattern, written in _CONTRACTIONS.items():
+        text = pattern.sub(written, text)
+    return [word for word in map(stem, wording(text)) if word not in _IDLE_STEMS]
+
+
+def core(words: list[str]) -> tuple[str, ...]:
+    """What two gists must share, in the same order."""
+    return tuple(word for word in words if word not in _HARMLESS_STEMS)
+
+
+def alike(one: list[str], other: list[str]) -> bool:
+    """Words may be added, but none put in another's place: "has" is not "had"."""
+    matcher = SequenceMatcher(None, one, other, autojunk=False)
+    shared = sum(block.size for block in matcher.get_matching_blocks())
+    return (
+        core(one) == core(other)
+        and all(kind != "replace" for kind, *_ in matcher.get_opcodes())
+        and shared >= max(1, _SHARED * max(len(one), len(other)))
+    )

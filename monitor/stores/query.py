@@ -1,0 +1,77 @@
+"""What is asked of a store's claims, and the contract for answering."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Literal, NamedTuple, Protocol
+
+from monitor.errors import StopError
+from monitor.stores.claims import ClaimRow
+from monitor.words import terms
+
+Order = Literal["worth", "spread", "time"]
+_MARKS = '"\u201c\u201d\u201e\u00ab\u00bb'
+_QUOTED = re.compile(f"[{_MARKS}]([^{_MARKS}]*)[{_MARKS}]")
+_MOST_WORDS = 500
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str = ""
+    since: datetime | None = None
+    until: datetime | None = None
+    author: str | None = None
+    platform: str | None = None
+    min_score: float = 0
+    min_worth: float = 0
+    checked: bool | None = None
+    order: Order = "worth"
+
+    @cached_property
+    def phrases(self) -> list[str]:
+        """Runs of stems that a claim must hold. Only a pair of quotation marks means anything."""
+        parts = [terms(part) for part in _QUOTED.split(self.text)]
+        if (words := sum(map(len, parts))) > _MOST_WORDS:
+            raise StopError(f"the query has {words:,} words, and the most is {_MOST_WORDS}")
+        quoted = [" ".join(part) for part in parts[1::2] if part]
+        return list(dict.fromkeys([*quoted, *(word for part in parts[::2] for word in part)]))
+
+    @property
+    def is_wordless(self) -> bool:
+        """Something was typed, such as "*", that no claim can hold."""
+        return bool(self.text.strip()) and not self.phrases
+
+
+class Sighting(NamedTuple):
+    """One post's making of a claim."""
+
+    fingerprint: str
+    post_key: str
+    time: float  # seconds since 1970
+    author: str | None  # who it is, on which platform
+    score: float
+    check_worthiness: float
+
+
+class ClaimIndex(Protocol):
+    """A claim is in a period if that overlaps the time from its post to its last repost."""
+
+    def matching(self, query: Query) -> Iterator[ClaimRow]:
+        """Every claim that answers: the newest or else the most check-worthy first, then by key."""
+
+    def leading(self, query: Query, limit: int) -> list[str]:
+        """The first fingerprints in the query's order, each once."""
+
+    def earliest(self, query: Query, fingerprints: Collection[str]) -> dict[str, ClaimRow]:
+        """For each fingerprint, the first posted of the claims that answer."""
+
+    def sightings(self, fingerprints: Collection[str]) -> Iterator[Sighting]:
+        """Of every claim with one of these fingerprints."""
+
+    def repost_times(self, post_keys: Collection[str]) -> Iterator[tuple[str, float]]:
+        """Each stored, undeleted repost of these posts, as its original's key and its time."""
+
+    def newest(self) -> datetime | None:
+        """When a claim with a date of its own was last posted or reposted."""

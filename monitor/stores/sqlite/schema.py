@@ -1,0 +1,147 @@
+"""The SQLite file's tables, and how those that are derived from `posts` are filled."""
+
+from collections.abc import Iterable
+
+import structlog
+
+from monitor.errors import StopError
+from monitor.stores.claims import claims_of
+from monitor.stores.rows import Row
+from monitor.stores.sqlite.database import Database
+
+log = structlog.get_logger()
+FORMAT_VERSION = 2
+_KEPT = """
+CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS posts (
+    key TEXT PRIMARY KEY, kind TEXT NOT NULL, original TEXT, account TEXT, time REAL,
+    document TEXT NOT NULL
+);
+
+CREATE INDEX IF NOT EXISTS posts_by_account ON posts (account) WHERE account IS NOT NULL;
+
+CREATE INDEX IF NOT EXISTS posts_by_time ON posts (time) WHERE time IS NOT NULL;
+
+DROP INDEX IF EXISTS posts_by_kind;
+
+CREATE INDEX posts_by_kind ON posts (kind, original, time);
+
+CREATE TABLE IF NOT EXISTS rejects (
+    key TEXT PRIMARY KEY, source TEXT NOT NULL, line INTEGER NOT NULL, document TEXT NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS places (key TEXT PRIMARY KEY, place INTEGER NOT NULL) WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS factchecks (key TEXT PRIMARY KEY, document TEXT NOT NULL)
+"""
+# `claims` is narrow, with its documents apart, so that a search reads few pages. `times` counts a
+# post and its stored reposts, and `wordings` sums that for claims in the same words.
+_DERIVED = """
+CREATE TABLE claims (
+    id INTEGER PRIMARY KEY, key TEXT NOT NULL, post_key TEXT NOT NULL, fingerprint TEXT NOT NULL,
+    score REAL NOT NULL, check_worthiness REAL NOT NULL, time REAL NOT NULL,
+    last_seen REAL NOT NULL, dated INTEGER NOT NULL, platform TEXT NOT NULL COLLATE NOCASE,
+    author TEXT COLLATE NOCASE, author_key TEXT, checked INTEGER NOT NULL, terms TEXT NOT NULL,
+    times INTEGER NOT NULL
+);
+
+CREATE TABLE claim_documents (id INTEGER PRIMARY KEY, document TEXT NOT NULL);
+
+CREATE TABLE wordings (fingerprint TEXT PRIMARY KEY, times INTEGER NOT NULL) WITHOUT ROWID;
+
+CREATE VIRTUAL TABLE claim_terms
+    USING fts5 (terms, content = claims, content_rowid = id, tokenize = ascii);
+
+CREATE INDEX claims_by_post ON claims (post_key);
+
+CREATE INDEX claims_by_fingerprint
+    ON claims (fingerprint, time, key, post_key, author_key, score, check_worthiness);
+
+CREATE INDEX claims_by_worth ON claims (check_worthiness DESC, key);
+
+CREATE INDEX claims_by_time ON claims (last_seen DESC, key, time, dated);
+
+CREATE INDEX claims_by_score ON claims (score);
+
+CREATE INDEX claims_by_author ON claims (author);
+
+CREATE INDEX claims_by_platform ON claims (platform);
+
+CREATE INDEX claims_by_checked ON claims (checked);
+
+CREATE INDEX wordings_by_spread ON wordings (times DESC, fingerprint);
+
+CREATE TRIGGER claim_added AFTER INSERT ON claims BEGIN
+    INSERT INTO claim_terms (rowid, terms) VALUES (new.id, new.terms);
+    INSERT INTO wordings VALUES (new.fingerprint, new.times)
+        ON CONFLICT DO UPDATE SET times = times + new.times;
+END;
+
+CREATE TRIGGER claim_removed AFTER DELETE ON claims BEGIN
+    INSERT INTO claim_terms (claim_terms, rowid, terms) VALUES ('delete', old.id, old.terms);
+    DELETE FROM claim_documents WHERE id = old.id;
+    UPDATE wordings SET times = times - old.times WHERE fingerprint = old.fingerprint;
+    DELETE FROM wordings WHERE fingerprint = old.fingerprint AND times = 0;
+END;
+
+CREATE TRIGGER claim_spread AFTER UPDATE OF times ON claims BEGIN
+    UPDATE wordings SET times = times + new.times - old.times WHERE fingerprint = new.fingerprint;
+END;
+
+CREATE TRIGGER repost_added AFTER INSERT ON posts WHEN new.kind = 'repost' BEGIN
+    UPDATE claims SET times = times + 1 WHERE post_key = new.original;
+END;
+
+CREATE TRIGGER repost_removed AFTER DELETE ON posts WHEN old.kind = 'repost' BEGIN
+    UPDATE claims SET times = times - 1 WHERE post_key = old.original;
+END
+"""
+_ADD_CLAIM = """
+INSERT INTO claims VALUES (
+    NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13,
+    1 + (SELECT count(*) FROM posts WHERE kind = 'repost' AND original = ?2)
+) RETURNING id
+"""
+
+
+def prepare(db: Database) -> None:
+    """Make a new file's tables, or bring an older one's up to date, all or nothing."""
+    if _format(db) == FORMAT_VERSION:
+        return
+    db.run("PRAGMA journal_mode = WAL")  # readers never wait for the writer
+    with db.transaction():
+        if (found := _format(db)) == FORMAT_VERSION:  # another process was first
+            return
+        if found:
+            log.info("upgrading the store", path=str(db.path), format=FORMAT_VERSION)
+            db.run("DROP TABLE claims")
+            db.run("DROP TABLE claim_terms")
+        for statement in f"{_KEPT};\n{_DERIVED}".split(";\n\n"):
+            db.run(statement)
+        db.run("REPLACE INTO meta VALUES ('claimwatch_format', ?)", FORMAT_VERSION)
+        documents = db.query("SELECT document FROM posts WHERE kind = 'post'")
+        add_claims(db, (Row.model_validate_json(document) for (document,) in documents))
+
+
+def add_claims(db: Database, rows: Iterable[Row]) -> None:
+    for claim in (claim for row in rows for claim in claims_of(row)):
+        number = db.run(
+            _ADD_CLAIM,
+            *(claim.key, claim.post_key, claim.fingerprint, claim.score, claim.check_worthiness),
+            *(claim.time.timestamp(), claim.last_seen.timestamp(), claim.dated),
+            *(claim.platform, claim.author, claim.author_key, claim.checked, claim.terms),
+        )
+        db.run("INSERT INTO claim_documents VALUES (?, ?)", number, claim.model_dump_json())
+
+
+def _format(db: Database) -> int:
+    """0 for an empty file."""
+    if not db.run("SELECT 1 FROM sqlite_master LIMIT 1"):
+        return 0
+    has_meta = db.run("SELECT 1 FROM pragma_table_info('meta') WHERE name = 'value'")
+    if not (found := has_meta and db.run("SELECT value FROM meta WHERE key = 'claimwatch_format'")):
+        raise StopError(f"{db.path} is another program's database: give --db a new file")
+    if found > FORMAT_VERSION:
+        raise StopError(f"{db.path} is from a later release: upgrade claimwatch")
+    return int(found)
