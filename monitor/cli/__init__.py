@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from monitor.cli import daemons, files, queries, upkeep
+from monitor.cli import daemons, factchecks, files, queries, upkeep
 from monitor.cli.running import make_app, run_app
 
 app = make_app("Find factual claims in social media posts, and rank them for fact-checkers.")
@@ -16,6 +16,7 @@ for command in (
     *(upkeep.check, upkeep.setup, upkeep.prune),
 ):
     app.command()(command)
+app.add_typer(factchecks.app, name="factchecks")
 app.add_typer(upkeep.rejects, name="rejects")
 
 
