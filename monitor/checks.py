@@ -16,6 +16,8 @@ def run_checks(settings: Settings) -> Iterator[tuple[str, bool, str]]:
     checks: dict[str, Callable[[Settings], str]] = {"model": _model, "store": _store}
     if settings.brokers:
         checks["kafka"] = _kafka
+    if settings.claims_topic:
+        checks["claims"] = _claims_topic
     if settings.kibana:
         checks["kibana"] = kibana.check
     for part, check in checks.items():
@@ -52,3 +54,9 @@ def _kafka(settings: Settings) -> str:
                 "or 'claimwatch collect' create it"
             )
     return f"the topic {settings.topic} is there"
+
+
+def _claims_topic(settings: Settings) -> str:
+    with admin(settings) as client:
+        found = settings.claims_topic in client.list_topics()
+    return f"the topic {settings.claims_topic} {'is there' if found else 'will be created'}"

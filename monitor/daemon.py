@@ -2,8 +2,8 @@
 
 import signal
 import time
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from threading import Event
 
@@ -15,13 +15,15 @@ from monitor.errors import RetryError
 from monitor.feeds.follow import open_feed
 from monitor.filters import Filters
 from monitor.health import Health, serving
-from monitor.loop import Loop, gather
+from monitor.loop import Loop, Sink, gather
 from monitor.settings import Settings
 from monitor.sink import sink_for
 from monitor.sources import Source
+from monitor.sources.claims_topic import ClaimsTopic
 from monitor.sources.consumer import KafkaSource
 from monitor.sources.lag import LagWatch
 from monitor.sources.producer import Publisher
+from monitor.stores import Store
 
 log = structlog.get_logger()
 _REPORT_SECONDS = 60
@@ -73,8 +75,11 @@ def _store_all(
     brokers: LagWatch | None,
     show: Callable[[Batch], None],
 ) -> None:
-    with open_workers(settings) as workers, open_store(settings, create=True) as store:
-        sink = sink_for(store, settings)
+    with (
+        open_workers(settings) as workers,
+        open_store(settings, create=True) as store,
+        _open_sink(settings, store) as sink,
+    ):
         loop = Loop(open_source(), workers, sink, Filters(settings), settings.max_rejects, stopping)
         health, report = (
             Health(loop, workers, brokers, settings.stuck_after),
@@ -93,6 +98,16 @@ def _store_all(
         with suppress(RetryError):  # it is all stored, and soon searchable anyway
             store.refresh()
     log.info("stopped", **loop.ledger.totals())
+
+
+@contextmanager
+def _open_sink(settings: Settings, store: Store) -> Iterator[Sink]:
+    sink = sink_for(store, settings)
+    if not settings.claims_topic:
+        yield sink
+        return
+    with closing(ClaimsTopic(settings, store)) as topic:
+        yield topic.after(sink)
 
 
 def _stop_on_signals() -> Event:

@@ -1,5 +1,6 @@
 """One test's topic, group and indices on the real servers."""
 
+import json
 import urllib.error
 import urllib.request
 from contextlib import closing
@@ -16,7 +17,7 @@ from tests.helpers import running, wait_until
 
 class Pipeline:
     def __init__(self, brokers, elasticsearch, name):
-        self.brokers, self.name = brokers, name
+        self.brokers, self.name, self.claims_topic = brokers, name, f"{name}-claims"
         self.settings = Settings(elasticsearch=elasticsearch, index=name)
         self.variables = {
             "CLAIMWATCH_BROKERS": brokers,
@@ -49,6 +50,18 @@ class Pipeline:
             numbers = observer.partitions_for_topic(self.name)
             ends = observer.end_offsets([TopicPartition(self.name, each) for each in numbers])
             return sum(observer.committed(each) or 0 for each in ends), sum(ends.values())
+
+    def announced(self):
+        """The claims topic's messages, in each key's order. A tombstone's value is None."""
+        with closing(KafkaConsumer(bootstrap_servers=self.brokers)) as reader:
+            numbers = reader.partitions_for_topic(self.claims_topic)
+            ends = reader.end_offsets([TopicPartition(self.claims_topic, n) for n in numbers])
+            reader.assign(list(ends))
+            reader.seek_to_beginning()
+            read = []
+            while len(read) < sum(ends.values()):
+                read += [each for some in reader.poll(1000).values() for each in some]
+        return [(each.key.decode(), each.value and json.loads(each.value)) for each in read]
 
     def members(self):
         with self.admin() as admin:

@@ -12,75 +12,17 @@ from elasticsearch import BadRequestError, Elasticsearch
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from monitor.batch import Batch
-from monitor.detect.findings import Claim, Finding
-from monitor.detect.manifest import Manifest
 from monitor.errors import RetryError, StopError
-from monitor.filters import Filters
-from monitor.records import Account, Deletion, Post, Reject, Repost
-from monitor.settings import Settings
+from monitor.records import Account, Reject, Repost
 from monitor.stores import Counts
-from monitor.stores.elastic import ElasticStore
 from monitor.stores.query import Query
 from monitor.stores.rows import merge, rows_of
 from monitor.stores.search import search
 from monitor.stores.sqlite import SqliteStore
+from tests import stores
+from tests.stores import batch, deletion, elastic, post, texts, write
 
-FILTERS = Filters(Settings(since="2001-01-01"))
-
-
-def model(year):
-    created = datetime(year, 1, 1, tzinfo=UTC)
-    fields = {"base_model": "", "base_revision": "", "sha256": {}}
-    return Manifest(name=f"model-{year}", kind="compact", created=created, **fields)
-
-
-def post(post_id, text, **fields):
-    return Post(namespace="twitter", id=post_id, text=text, **{"language": "en"} | fields)
-
-
-def deletion(post_id, **fields):
-    return Deletion(namespace="twitter", id=post_id, **fields)
-
-
-def batch(*records, year=2020, most=9):
-    """Each part of a text between bars is a claim, and the longer the more check-worthy."""
-    findings = {}
-    for text in (record.text for record in records if isinstance(record, Post)):
-        parts = [part for part in text.split("|") if part != "chatter"][:most]
-        claims = tuple(Claim(part, ((0, len(part)),), 0.9, len(part) / 100) for part in parts)
-        findings[text] = Finding(0.9, 0.5, claims)
-    return Batch([*map(FILTERS.mark, records)], findings, model(year))
-
-
-def write(store, *records, **options):
-    store.write(batch(*records, **options))
-    store.refresh()
-
-
-def elastic(url, name):
-    return ElasticStore(Settings(elasticsearch=url, index=name), create=True)
-
-
-def texts(store, query=""):
-    return [hit.text for hit in search(store.claims, Query(query), 50)]
-
-
-@pytest.fixture(params=["sqlite", pytest.param("elasticsearch", marks=pytest.mark.servers)])
-def opener(request, tmp_path):
-    def open_store(name):
-        if request.param == "sqlite":
-            return closing(SqliteStore(tmp_path / name, create=True))
-        return closing(elastic(url, name))
-
-    url = request.param == "elasticsearch" and request.getfixturevalue("elasticsearch")
-    return open_store
-
-
-@pytest.fixture
-def store(opener, name):
-    with opener(name) as opened:
-        yield opened
+opener, store = stores.opener, stores.store
 
 
 def test_an_empty_store(store):

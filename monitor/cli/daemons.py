@@ -7,7 +7,7 @@ from monitor.cli import options as o
 if TYPE_CHECKING:
     from monitor.settings import Settings
 
-_WATCHING = ("max_rejects", "metrics_port")
+_WATCHING = ("claims_topic", "max_rejects", "metrics_port")
 
 
 @o.with_settings(
@@ -20,7 +20,7 @@ def run(settings: "Settings") -> None:
     daemon.run(settings)
 
 
-@o.with_settings(*o.FEED, *o.STORE, *o.ANALYSIS, *_WATCHING)
+@o.with_settings(*o.FEED, *o.STORE, *o.ANALYSIS, "brokers", *_WATCHING)
 def watch(settings: "Settings", feed: o.FeedName) -> None:
     """Run a live feed straight into the store, and print its claims."""
     from monitor import daemon
