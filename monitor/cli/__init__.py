@@ -7,15 +7,17 @@ from typing import Annotated
 from typer import Exit, Option
 
 from monitor.cli import daemons, factchecks, files, queries, upkeep
+from monitor.cli.asking import WordsCommand
 from monitor.cli.running import make_app, run_app
 
 app = make_app("Find factual claims in social media posts, and rank them for fact-checkers.")
+_WITH_WORDS = (queries.search, queries.report, queries.export)
 for command in (
-    *(files.detect, files.replay, files.inspect, queries.search, queries.status),
+    *(files.detect, files.replay, files.inspect, *_WITH_WORDS, queries.status),
     *(daemons.watch, files.publish, daemons.collect, daemons.run),
     *(upkeep.check, upkeep.setup, upkeep.prune),
 ):
-    app.command()(command)
+    app.command(cls=WordsCommand if command in _WITH_WORDS else None)(command)
 app.add_typer(factchecks.app, name="factchecks")
 app.add_typer(upkeep.rejects, name="rejects")
 

@@ -1,7 +1,5 @@
 """What the commands print. Results go to standard output, and progress to standard error."""
 
-import json
-import re
 import shutil
 import sys
 import textwrap
@@ -9,20 +7,19 @@ from collections.abc import Iterable
 from typing import Any
 
 from monitor.batch import Batch, Ledger
+from monitor.desk.controls import json_line, without_controls
+from monitor.desk.wording import counted
+from monitor.factchecks import Match
 from monitor.records import Post
 from monitor.results import result
 from monitor.stores.search import Hit
 
-# A post must not be able to move the cursor, or reorder the line that it is printed in.
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _REWRITTEN = "in GPT's words"
 
 
 def print_json(values: Iterable[object]) -> None:
     for value in values:
-        line = json.dumps(value, ensure_ascii=False)
-        line = _CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", line)
-        sys.stdout.buffer.write(f"{line}\n".encode())
+        sys.stdout.buffer.write(json_line(value))
     sys.stdout.buffer.flush()
 
 
@@ -35,25 +32,48 @@ def print_results(batch: Batch) -> Batch:
 def print_hits(hits: list[Hit]) -> None:
     width = min(shutil.get_terminal_size().columns, 100)
     for hit in hits:
-        facts = [
-            f"worth {hit.check_worthiness:.2f}",
-            f"claim {hit.score:.2f}",
-            "posted once" if hit.times_posted == 1 else f"posted {hit.times_posted:,} times",
-            f"{hit.created_at:%Y-%m-%d}" if hit.created_at else "",
-            f"@{hit.author}" if hit.author else "",
-            _REWRITTEN * hit.rewritten,
+        details = [
+            _facts(hit),
+            *([_spread(hit)] if hit.times_posted > 1 else []),
+            hit.url or f"post {hit.post_id}",
+            *(line for match in hit.matches for line in _suggestion(match)),
         ]
-        lines = [
-            *textwrap.wrap(hit.text, width),
-            "    " + " | ".join(filter(None, facts)),
-            "    " + (hit.url or f"post {hit.post_id}"),
-        ]
-        print_lines([*lines, ""])
+        print_lines([*textwrap.wrap(hit.text, width), *(f"    {line}" for line in details), ""])
+
+
+def _facts(hit: Hit) -> str:
+    facts = [
+        f"worth {hit.check_worthiness:.2f}",
+        f"claim {hit.score:.2f}",
+        "posted once" if hit.times_posted == 1 else f"posted {hit.times_posted:,} times",
+        f"{hit.created_at:%Y-%m-%d}" if hit.created_at else "",
+        f"@{hit.author}" if hit.author else "",
+        _REWRITTEN * hit.rewritten,
+    ]
+    return " | ".join(filter(None, facts))
+
+
+def _spread(hit: Hit) -> str:
+    authors = f" by {counted(hit.authors, 'author')}" if hit.authors else ""
+    return (
+        f"{counted(hit.posts, 'post')}{authors} | first seen {hit.first_seen:%Y-%m-%d %H:%M} | "
+        f"{hit.recent:,} in the last day ({hit.growth:+,})"
+    )
+
+
+def _suggestion(match: Match) -> Iterable[str]:
+    source = ", ".join(map(str, filter(None, (match.publisher or match.library, match.date))))
+    yield f"Possibly checked before, by {source} (match {match.score:.2f}):"
+    yield f'    "{match.claim}"'
+    if match.verdict:
+        yield f"    Their verdict on that: {match.verdict}"
+    if match.url:
+        yield f"    {match.url}"
 
 
 def print_lines(lines: Iterable[str]) -> None:
     for line in lines:
-        print(_CONTROLS.sub(" ", line), flush=True)
+        print(without_controls(line), flush=True)
 
 
 def print_claims(batch: Batch) -> None:

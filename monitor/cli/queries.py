@@ -1,38 +1,105 @@
 """The commands that read the store."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Option
+from typer import Option
 
 from monitor.cli import options as o
+from monitor.cli.asking import Sort, with_query
 
 if TYPE_CHECKING:
     from monitor.settings import Settings
+    from monitor.stores.query import Query
+
+Limit = Annotated[int, Option(min=1, metavar="N", help="The most claims to show.")]
 
 
 @o.with_settings(*o.STORE)
+@with_query
 def search(
     settings: "Settings",
-    query: Annotated[
-        list[str] | None, Argument(metavar="[QUERY]", help="Words that a claim must all hold.")
-    ] = None,
+    query: "Query",
+    sort: Sort = "worth",
     as_json: o.Json = False,
-    limit: Annotated[int, Option(min=1, metavar="N", help="The most claims to show.")] = 20,
+    limit: Limit = 20,
 ) -> None:
     """Show stored claims, the most check-worthy first."""
     from monitor.cli import output
     from monitor.commands import open_store
-    from monitor.stores.query import Query
     from monitor.stores.search import search as search_store
 
     with open_store(settings, create=False) as store:
-        hits = search_store(store.claims, Query(" ".join(query or ())), limit)
+        hits = search_store(store.claims, replace(query, order=sort), limit)
     if as_json:
         output.print_json(hit.model_dump(mode="json") for hit in hits)
     elif hits:
         output.print_hits(hits)
     else:
+        print("No claims found.", file=sys.stderr)
+
+
+@o.with_settings(*o.STORE)
+@with_query
+def report(
+    settings: "Settings",
+    query: "Query",
+    sort: Sort = "worth",
+    limit: Limit = 50,
+    title: Annotated[str, Option(metavar="TEXT", help="The page's heading.")] = "Tip sheet",
+    out: Annotated[
+        Path, Option(metavar="FILE", help="The page to write, or - for standard output.")
+    ] = Path("report.html"),
+) -> None:
+    """Write a tip sheet: one HTML page of the top claims, their spread and their matches."""
+    from monitor.commands import open_store
+    from monitor.desk.destination import destination
+    from monitor.desk.report import write_report
+
+    with open_store(settings, create=False) as store, destination(out, settings.db) as file:
+        written = write_report(file, store, replace(query, order=sort), limit, title)
+    _say_written(written, "claim", out)
+
+
+@o.with_settings(*o.STORE)
+@with_query
+def export(
+    settings: "Settings",
+    query: "Query",
+    sort: Annotated[
+        Literal["worth", "time"], Option(help="The most check-worthy or the latest first.")
+    ] = "worth",
+    limit: Annotated[
+        int | None, Option(min=1, metavar="N", help="The most rows to write. Default: all")
+    ] = None,
+    form: Annotated[
+        Literal["jsonl", "csv", "ids"] | None,
+        Option("--format", help="Default: by the suffix of --out, or else jsonl"),
+    ] = None,
+    out: Annotated[
+        Path, Option(metavar="FILE", help="The file to write, or - for standard output.")
+    ] = Path("-"),
+) -> None:
+    """Write every matching claim as JSON Lines or CSV, or only their posts' ids."""
+    from monitor.commands import open_store
+    from monitor.desk.destination import destination
+    from monitor.desk.export import format_of, write_export
+
+    with open_store(settings, create=False) as store, destination(out, settings.db) as file:
+        form = form or format_of(out)
+        written = write_export(file, store.claims, replace(query, order=sort), limit, form)
+    _say_written(written, "id" if form == "ids" else "claim", out)
+
+
+def _say_written(number: int, noun: str, out: Path) -> None:
+    from monitor.desk.destination import STANDARD_OUTPUT
+    from monitor.desk.wording import counted
+
+    if out != STANDARD_OUTPUT:
+        print(f"Wrote {counted(number, noun)} to {out}", file=sys.stderr)
+    elif not number:
         print("No claims found.", file=sys.stderr)
 
 
@@ -50,4 +117,4 @@ def status(
     if as_json:
         print_json([counts])
     else:
-        print("\n".join(f"{name:<8}{count:>12,}" for name, count in counts.items()))
+        print("\n".join(f"{name:<11}{count:>12,}" for name, count in counts.items()))

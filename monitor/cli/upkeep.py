@@ -1,12 +1,11 @@
 """The operator's commands."""
 
-import re
-from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
 from monitor.cli import options as o
+from monitor.cli.dates import typed_date
 from monitor.cli.running import make_app
 from monitor.errors import StopError
 
@@ -58,22 +57,12 @@ def prune(
     """Remove the posts from before a date, with their claims."""
     from monitor.commands import open_store
 
-    date = _date(before)
+    date = typed_date("--before", before)
     with open_store(settings, create=False) as store:
         store.refresh()
         removed = store.prune(date)
         store.refresh()
     print(f"Removed {removed:,} posts and reposts from before {date:%Y-%m-%d %H:%M %Z}")
-
-
-def _date(text: str) -> datetime:
-    from monitor.formats.dates import parse_time
-
-    if days := re.fullmatch(r"(\d{1,5}) ?d(ays?)?", text.strip().lower()):
-        return datetime.now(UTC) - timedelta(int(days[1]))
-    if not (date := parse_time(text, None)):
-        raise StopError(f"--before {text!r} is not a date: write YYYY-MM-DD, or 90d")
-    return date
 
 
 @rejects.command("list")

@@ -1,0 +1,112 @@
+"""The words and filters that `search`, `report` and `export` share."""
+
+import inspect
+import re
+from functools import wraps
+from itertools import pairwise
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+from typer.core import TyperCommand, TyperOption
+
+from monitor.cli.dates import typed_date
+from monitor.cli.options import Command
+from monitor.errors import StopError
+
+if TYPE_CHECKING:
+    from monitor.settings import Settings
+    from monitor.stores.query import Query
+
+Sort = Annotated[
+    Literal["worth", "spread", "time"],
+    Option(help="The most check-worthy, the most posted or the latest first."),
+]
+_FLAG = re.compile(r"-h$|--$|--[A-Za-z]")
+
+
+class WordsCommand(TyperCommand):
+    """Takes "-5%" as a word, while a mistyped --flag stays an error.
+
+    `ignore_unknown_options` would let that flag through, and find -h in "-5th".
+    """
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        options = (each for each in self.params if isinstance(each, TyperOption))
+        with_value = {flag for each in options if not each.is_flag for flag in each.opts}
+        shielded = [
+            word if before in with_value or _FLAG.match(word) else f" {word}"
+            for before, word in pairwise(["", *args])
+        ]
+        return super().parse_args(ctx, shielded)
+
+
+def with_query(command: Command) -> Command:
+    """Gives a command the flags of `_query`, and calls it with the settings and that query."""
+    filters = inspect.signature(_query).parameters
+
+    @wraps(command)
+    def run(settings: "Settings", **arguments: Any) -> None:
+        query = _query(**{name: arguments.pop(name) for name in filters})
+        command(settings, query, **arguments)
+
+    settings, _, *own = inspect.signature(command).parameters.values()
+    vars(run)["__signature__"] = inspect.Signature([settings, *filters.values(), *own])
+    return run
+
+
+def _query(
+    words: Annotated[
+        list[str] | None,
+        Argument(metavar="[QUERY]", help="Words that a claim must all hold, or '\"a phrase\"'."),
+    ] = None,
+    since: Annotated[
+        str | None,
+        Option(metavar="DATE", help="Posted or reposted since, such as 2026-01-31, 7d or 24h."),
+    ] = None,
+    until: Annotated[
+        str | None, Option(metavar="DATE", help="Posted before this date (UTC).")
+    ] = None,
+    author: Annotated[str | None, Option(metavar="NAME", help="Posted by this account.")] = None,
+    platform: Annotated[
+        str | None, Option(metavar="NAME", help="x, bluesky, mastodon, sheet, plain or a --source.")
+    ] = None,
+    min_score: Annotated[
+        float, Option(metavar="X", help="The least claim score, from 0 to 1.")
+    ] = 0,
+    min_worth: Annotated[
+        float, Option(metavar="X", help="The least check-worthiness, from 0 to 1.")
+    ] = 0,
+    checked: Annotated[
+        bool | None,
+        Option("--checked/--unchecked", help="With, or without, a match among the fact-checks."),
+    ] = None,
+) -> "Query":
+    from monitor.formats.tweets import TWITTER
+    from monitor.stores.query import Query
+
+    for flag, least in {"--min-score": min_score, "--min-worth": min_worth}.items():
+        if not 0 <= least <= 1:
+            raise StopError(f"{flag} {least:g} is not a probability: give one from 0 to 1")
+    start = None if since is None else typed_date("--since", since)
+    end = None if until is None else typed_date("--until", until)
+    if start and end and start >= end:
+        raise StopError("--until must be later than --since: the day that it names is left out")
+    platform = _name("--platform", platform)
+    return Query(
+        text=" ".join(word.strip() for word in words or ()),
+        since=start,
+        until=end,
+        author=_name("--author", author),
+        platform=TWITTER if platform and platform.lower() in ("x", TWITTER) else platform,
+        min_score=min_score,
+        min_worth=min_worth,
+        checked=checked,
+    )
+
+
+def _name(flag: str, typed: str | None) -> str | None:
+    if typed is None:
+        return None
+    if not (name := typed.strip().removeprefix("@")):
+        raise StopError(f"{flag} is empty: give a name, or leave the flag out")
+    return name.encode(errors="replace").decode()  # a store cannot take bytes that are not text
