@@ -8,6 +8,7 @@ demo: $(VENV)/.product
 	@rm -f demo.db demo.db-shm demo.db-wal
 	$(BIN)/claimwatch replay examples/feed.jsonl --db demo.db
 	$(BIN)/claimwatch search water --limit 5 --db demo.db
+	$(BIN)/claimwatch report --sort spread --title "Veloria tip sheet" --db demo.db
 
 test: $(VENV)/.development
 	$(BIN)/ruff check .
