@@ -57,7 +57,7 @@ def test_it_takes_the_filters_of_search(db):
 
 def test_there_is_no_limit_by_default(tmp_path):
     db = fill(tmp_path / "desk.db", *(said(str(n), f"Claim {n}") for n in range(300)))
-    assert len(lines(db)) == 300
+    assert len(lines(db)) == len(lines(db, "--limit", 10**20)) == 300
 
 
 def test_ids_are_given_once_each_and_on_one_line(tmp_path):

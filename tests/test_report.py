@@ -63,6 +63,11 @@ def test_it_is_written_to_report_html_by_default(db, tmp_path, monkeypatch):
     assert (tmp_path / "report.html").read_text("utf-8").startswith("<!doctype html>")
 
 
+def test_a_placeholder_for_a_date_gets_no_chart(tmp_path):
+    db = fill(tmp_path / "desk.db", said("1", LEAD, created_at="0001-01-02T00:00:00Z"))
+    assert "no date, so there is no chart" in run("report", db, "--out", "-").stdout
+
+
 def test_a_chart_counts_each_post_once():
     end = march(5)
     times = [(end - timedelta(hours=ago)).timestamp() for ago in (47, 24, 23, 1, 0, 0)]

@@ -15,6 +15,7 @@ _STEPS = {
     "2 days": timedelta(2),
     "week": timedelta(7),
     "30 days": timedelta(30),
+    "90 days": timedelta(90),
     "year": timedelta(365),
 }
 

@@ -1,7 +1,6 @@
 """Every claim that answers a query, streamed as JSON Lines, CSV or post ids."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, Literal
 
@@ -46,9 +45,10 @@ def write_export(
     if form == "csv":
         file.write(spreadsheet.header())
     written = 0
-    for claim in islice(claims, limit):
+    for written, claim in enumerate(claims, 1):
         file.write(_LINES[form](claim))
-        written += 1
+        if written == limit:
+            break
     return written
 
 

@@ -41,7 +41,7 @@ def write_report(file: BinaryIO, store: Store, query: Query, limit: int, title: 
             rank=rank,
             hit=hit,
             post=list(_pieces(hit.post_text, hit.spans)),
-            chart=chart(hit.times, query.since, end) if hit.created_at else None,
+            chart=chart(hit.times, query.since, end) if _is_dated(hit) else None,
             rising=hit.growth >= _RISING,
         )
         for rank, hit in enumerate(hits, 1)
@@ -50,6 +50,11 @@ def write_report(file: BinaryIO, store: Store, query: Query, limit: int, title: 
     page = _render(tips=tips, library=store.counts().factchecks, **facts)
     file.write(without_controls(page, keep="\n").encode(errors="replace"))
     return len(tips)
+
+
+def _is_dated(hit: Hit) -> bool:
+    """Some clients write the year 1, or 1970, for a date that they do not know."""
+    return hit.created_at is not None and hit.created_at.year > 1970
 
 
 def _render(**values: object) -> str:
