@@ -1,9 +1,10 @@
 """What happens to a batch between its analysis and its commit."""
 
+from monitor.factchecks.stream import MatchingSink
 from monitor.loop import Sink
 from monitor.settings import Settings
 from monitor.stores import Store
 
 
 def sink_for(store: Store, settings: Settings) -> Sink:
-    return store.write
+    return MatchingSink(store, settings.sentence_encoder)

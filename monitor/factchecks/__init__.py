@@ -8,6 +8,8 @@ from pydantic import ConfigDict, Field
 from monitor.records import Frozen, Label, Link, SourceName
 
 LONGEST_CLAIM = 10_000  # characters
+MOST_STORED = 3  # matches for one claim
+REVISION = "factchecks"  # the key of the library's revision among a store's places
 
 
 class FactCheck(Frozen):
@@ -37,6 +39,8 @@ class Entry(Frozen):
 
     key: str
     check: FactCheck
-    meaning: bytes  # the sentence encoder's vectors, so that each is computed once
+    meaning: bytes  # the sentence encoder's vector, so that it is computed once
+    stems: str = ""  # likewise, so that a library loads quickly
+    removed: bool = False  # it stays, or the library's revision would go back
     revision: int = 1  # how often it has been written. The library's is the sum of these
     matched_back: bool = False  # over the claims that were stored before it

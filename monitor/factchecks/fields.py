@@ -1,0 +1,45 @@
+"""A fact-check from its fields as some file wrote them."""
+
+import datetime
+import re
+from collections.abc import Callable, Mapping
+
+from monitor.errors import RejectError
+from monitor.factchecks import FactCheck
+from monitor.formats.dates import Order, parse_time
+from monitor.stores.rows import short_hash
+
+Fields = Mapping[str, str]
+# A record's place in its file, and how to get its fields, so that a bad one spoils no other.
+Found = tuple[str, Callable[[], Fields]]
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d(?=[T ]\d)")
+
+
+def to_check(
+    fields: Fields, library: str, order: Order | None, warn: Callable[[str], None]
+) -> FactCheck:
+    """An unreadable date or link costs only itself."""
+    # Half of a surrogate pair, left by a cut emoji, cannot be stored.
+    given = {
+        name: text
+        for name, value in fields.items()
+        if (text := value.encode("utf-16", "surrogatepass").decode("utf-16", "replace").strip())
+    }
+    if "claim" not in given:
+        raise RejectError("it has no claim")
+    date = given.pop("date", None)
+    own_id = given.get("url") or short_hash(given["claim"] + given.get("publisher", ""))[:16]
+    check = FactCheck.model_validate(
+        {"id": own_id, **given, "library": library, "date": date and _day(date, order)}
+    )
+    if date and not check.date:
+        warn(f"kept without its date, since {date[:40]!r} cannot be read as one")
+    if "url" in given and not check.url:
+        warn("kept without its link, which does not begin with http:// or https://")
+    return check
+
+
+def _day(text: str, order: Order | None) -> datetime.date | None:
+    """The day that the publisher wrote, which may be another in UTC."""
+    time = parse_time(day[0] if (day := _ISO_DAY.match(text)) else text, order)
+    return time and time.date()

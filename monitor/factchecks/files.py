@@ -1,0 +1,112 @@
+"""Reads files of fact-checks, packed or not, with an account of what could not be used."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import structlog
+from pydantic import TypeAdapter, ValidationError
+
+from monitor.errors import StopError, UnreadableError
+from monitor.factchecks import FactCheck
+from monitor.factchecks.claimreview import read_json
+from monitor.factchecks.fields import Found, to_check
+from monitor.factchecks.identity import WEB
+from monitor.factchecks.sheet import read_sheet
+from monitor.formats.common import MALFORMED, reason_for
+from monitor.records import SourceName
+from monitor.settings import Settings
+from monitor.sources.containers import Part, damaged, parts
+from monitor.sources.contents import file_name, is_json
+from monitor.sources.files import STANDARD_INPUT, find_files, source_of
+from monitor.sources.streams import DAMAGED
+from monitor.stores.rows import short_hash
+
+log = structlog.get_logger()
+LARGEST_FILE = 512 * 2**20  # bytes, unpacked
+_MOST_UNKNOWN = 1000  # rejects at a file's start, before the file as a whole is given up
+
+
+@dataclass
+class Reader:
+    settings: Settings
+    columns: Mapping[str, str] = field(default_factory=dict)  # that the user has named
+    rejected: int = 0
+    unreadable: list[str] = field(default_factory=list)
+
+    def read(self, paths: Iterable[Path]) -> list[list[FactCheck]]:
+        """Each file's fact-checks."""
+        files = []
+        for path in find_files(paths):
+            piped = path == STANDARD_INPUT
+            with open(0 if piped else path, "rb", closefd=not piped) as file:
+                files += [self._part(part) for part in parts(source_of(path), file)]
+        return files
+
+    def _part(self, part: Part) -> list[FactCheck]:
+        checks: list[FactCheck] = []
+        try:
+            self._fill(checks, part.source, self._content(part))
+        except UnreadableError as error:
+            line = f", line {error.line}" if error.line > 1 else ""
+            self.unreadable.append(f"{part.source}{line}: {error}")
+        except DAMAGED as error:
+            self.unreadable.append(f"{part.source}: {damaged(error)}")
+        return checks
+
+    def _content(self, part: Part) -> bytes:
+        """In UTF-8, which JSON is whatever the sheets beside it are."""
+        if isinstance(part.content, UnreadableError):
+            raise part.content
+        content, encoding = (
+            part.content.for_records().read(LARGEST_FILE + 1),
+            self.settings.encoding,
+        )
+        if len(content) > LARGEST_FILE:
+            raise UnreadableError(f"larger than the limit of {LARGEST_FILE >> 20} MiB: split it")
+        try:
+            return content if is_json(content) else content.decode(encoding).encode()
+        except UnicodeError as error:
+            advice = "save it as CSV in UTF-8, or give --encoding"
+            raise UnreadableError(f"it is not text in {encoding}: {advice}") from error
+
+    def _fill(self, checks: list[FactCheck], source: str, content: bytes) -> None:
+        found: Iterable[Found]
+        if in_json := is_json(content):
+            found, order = read_json(content), self.settings.date_order
+        else:
+            found, order = read_sheet(content, self.columns, self.settings.date_order)
+        library, reason = _library_name(source), ""
+        for number, (place, fields) in enumerate(found, 1):
+            warn = partial(log.warning, source=source, place=place)
+            try:
+                check = to_check(fields(), library, order, warn)
+            except MALFORMED as error:
+                self.rejected += 1
+                warn("rejected", reason=(reason := reason_for(error)))
+                if number == _MOST_UNKNOWN and not checks:
+                    break
+            else:
+                is_address = in_json and "://" in check.id
+                checks.append(check.model_copy(update={"library": WEB}) if is_address else check)
+        if not checks:
+            why = f". The last record was rejected because: {reason}" if reason else ""
+            raise UnreadableError(f"no fact-check was found in it{why}")
+
+
+def check_name(library: str) -> None:
+    try:
+        TypeAdapter(SourceName).validate_python(library)
+    except ValidationError as error:
+        raise StopError(
+            f"--library {library!r}: use up to 80 letters, digits, dots, hyphens and underscores"
+        ) from error
+
+
+def _library_name(source: str) -> str:
+    stem = file_name(source).stem
+    name = re.sub("[^a-z0-9._-]+", "-", stem).strip("._-")[:70]
+    # Names in other scripts must not all become the same one.
+    return name if name and stem.isascii() else f"{name}-{short_hash(ascii(stem))[:6]}".lstrip("-")

@@ -1,0 +1,35 @@
+"""What is compared of a post and of a fact-check."""
+
+import regex
+
+from monitor.detect.entities import EMOJI, URL
+from monitor.factchecks import FactCheck
+from monitor.words import folded, stem
+
+# How a tweet that was copied from a web page ends. A fact-check often names its author and month.
+_BYLINE = regex.compile(r"\u2014 ?([^\n\u2014]{0,60}?) ?\(@\w+\) (\p{Lu}\p{Ll}+) \d\d?, (\d{4})")
+_LINK_START = regex.compile(r"(?=pic\.twitter\.com/)")  # such copies run it into the word before
+_TAG = regex.compile(r"[#@](\w+)")
+_JOINT = regex.compile(
+    r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})|(?<=\p{L})(?=\d)|(?<=\d)(?=\p{L})|_"
+)
+_QUOTATION_MARK = regex.compile(r"[\"\u201c\u201d\u201e\u00ab\u00bb]|(?<!\w)'|'(?!\w)")
+_IDLE = regex.compile(r"(?<=\b[a-z])\.(?=[a-z]\b)|'s\b|(?<=\d),(?=\d)")  # U.S., Orr's, 1,000
+_WORD = regex.compile(r"\d+(?:\.\d+)*|[^\W\d_]{1,60}")
+
+
+def prose(text: str) -> str:
+    """Without links, emoji and quotation marks, and with #PortAlder as Port Alder."""
+    text = _BYLINE.sub("\u2014 \\1, \\2 \\3", URL.sub(" ", _LINK_START.sub(" ", text)))
+    text = _TAG.sub(lambda tag: " " + _JOINT.sub(" ", tag[1]), EMOJI.sub(" ", text))
+    text = text.replace("\u2018", "'").replace("\u2019", "'")
+    return " ".join(_QUOTATION_MARK.sub(" ", text).split())
+
+
+def prose_of(check: FactCheck) -> str:
+    title = "" if check.title == check.claim else check.title or ""
+    return prose(f"{title} {check.claim}")
+
+
+def stems(prose: str) -> list[str]:
+    return [stem(word) for word in _WORD.findall(_IDLE.sub("", folded(prose)))]
