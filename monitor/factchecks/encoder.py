@@ -15,7 +15,9 @@ from monitor.errors import StopError
 REPOSITORY, COMMIT = "Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9"
 WIDTH = 384
 _MODEL, _TOKENIZER = "onnx/model.onnx", "tokenizer.json"
-_COPY = f"a folder with {_MODEL} and {_TOKENIZER} of {REPOSITORY}"
+_ADVICE = (
+    f"set CLAIMWATCH_SENTENCE_ENCODER to a folder with {_MODEL} and {_TOKENIZER} of {REPOSITORY}"
+)
 _MOST_TOKENS, _MOST_CHARACTERS = 128, 4000
 _TOKEN_BUDGET, _MOST_PADDING = 512, 24
 
@@ -45,7 +47,7 @@ class Encoder:
         try:
             tokenizer = Tokenizer.from_file(path)
         except Exception as error:  # the library has no class of its own
-            raise StopError(f"{path} is damaged: give --sentence-encoder {_COPY}") from error
+            raise StopError(f"{path} is damaged: {_ADVICE}") from error
         tokenizer.no_padding()
         tokenizer.enable_truncation(_MOST_TOKENS)
         return tokenizer
@@ -60,15 +62,15 @@ class Encoder:
         try:
             session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
         except Exception as error:  # its classes share no other base
-            raise StopError(f"{path} is damaged: give --sentence-encoder {_COPY}") from error
+            raise StopError(f"{path} is damaged: {_ADVICE}") from error
         if [output.shape[2:] for output in session.get_outputs()] != [[WIDTH]]:
-            raise StopError(f"{path} is another model: give --sentence-encoder {_COPY}")
+            raise StopError(f"{path} is another model: {_ADVICE}")
         return session
 
     def _file(self, name: str) -> str:
         if self._folder:
             if not (path := self._folder / name).is_file():
-                raise StopError(f"there is no {path}: give --sentence-encoder {_COPY}")
+                raise StopError(f"there is no {path}: {_ADVICE}")
             return str(path)
         from huggingface_hub import hf_hub_download
 
@@ -77,5 +79,5 @@ class Encoder:
         except Exception as error:  # of the hub, its HTTP client or the disk
             raise StopError(
                 f"cannot download the sentence encoder ({type(error).__name__}): check the "
-                f"connection to the Hugging Face hub, or give --sentence-encoder {_COPY}"
+                f"connection to the Hugging Face hub, or {_ADVICE}"
             ) from error

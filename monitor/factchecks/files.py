@@ -60,17 +60,12 @@ class Reader:
         """In UTF-8, which JSON is whatever the sheets beside it are."""
         if isinstance(part.content, UnreadableError):
             raise part.content
-        content, encoding = (
-            part.content.for_records().read(LARGEST_FILE + 1),
-            self.settings.encoding,
-        )
+        content = part.content.for_records().read(LARGEST_FILE + 1)
+        if not content.strip():
+            raise UnreadableError("it is empty")
         if len(content) > LARGEST_FILE:
             raise UnreadableError(f"larger than the limit of {LARGEST_FILE >> 20} MiB: split it")
-        try:
-            return content if is_json(content) else content.decode(encoding).encode()
-        except UnicodeError as error:
-            advice = "save it as CSV in UTF-8, or give --encoding"
-            raise UnreadableError(f"it is not text in {encoding}: {advice}") from error
+        return content if is_json(content) else _in_utf8(content, self.settings.encoding)
 
     def _fill(self, checks: list[FactCheck], source: str, content: bytes) -> None:
         found: Iterable[Found]
@@ -103,6 +98,17 @@ def check_name(library: str) -> None:
         raise StopError(
             f"--library {library!r}: use up to 80 letters, digits, dots, hyphens and underscores"
         ) from error
+
+
+def _in_utf8(content: bytes, encoding: str) -> bytes:
+    looks_utf8 = not content.isascii() and "\ufffd" not in content.decode(errors="replace")
+    if looks_utf8 and not encoding.startswith("utf-8"):  # cp1252 would garble it silently
+        raise UnreadableError(f"it is in UTF-8, not {encoding}: leave out --encoding")
+    try:
+        return content.decode(encoding).encode()
+    except UnicodeError as error:
+        advice = "save it as CSV in UTF-8, or give --encoding"
+        raise UnreadableError(f"it is not text in {encoding}: {advice}") from error
 
 
 def _library_name(source: str) -> str:

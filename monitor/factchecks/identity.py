@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 
 import structlog
 
@@ -11,6 +12,7 @@ from monitor.stores.rows import short_hash
 
 log = structlog.get_logger()
 WEB = "web"  # the library of ClaimReviews whose id is an address, which no two publishers share
+_CORRECTED = 0.8  # how alike two wordings at one address are, when one replaces the other
 
 
 @dataclass
@@ -63,6 +65,9 @@ def _keyed(checks: list[FactCheck], known: dict[str, FactCheck]) -> dict[str, Fa
         for check in checks
         if (old := known.get(key := key_of(check))) and old.claim == check.claim
     }
+    for check in checks:
+        if (old := known.get(key := key_of(check))) and _is_another_on_its_page(check, old):
+            owners.setdefault(key, old.claim)
     keyed: dict[str, FactCheck] = {}
     for check in checks:
         apart = check.model_copy(update={"id": f"{check.id[:2000]}#{short_hash(check.claim)[:8]}"})
@@ -73,6 +78,13 @@ def _keyed(checks: list[FactCheck], known: dict[str, FactCheck]) -> dict[str, Fa
             log.warning("given twice, and the later is kept", library=check.library, id=check.id)
         keyed[key] = check
     return keyed
+
+
+def _is_another_on_its_page(check: FactCheck, old: FactCheck) -> bool:
+    """A search gives only some of a page's claims, so a later file must not replace the rest."""
+    if check.id != check.url or check.claim == old.claim:
+        return False
+    return SequenceMatcher(None, old.claim, check.claim, autojunk=False).ratio() < _CORRECTED
 
 
 def _content(check: FactCheck) -> tuple[object, ...]:

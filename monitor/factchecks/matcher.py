@@ -57,7 +57,7 @@ class Matcher:
         return {text: self._recent[text] for text in wanted}
 
     def _candidates(self, text: str) -> tuple[np.ndarray, Floats, float]:
-        """The places of those that can reach the least score, their overlaps, and what is enough."""
+        """Which fact-checks can reach the least score, their overlaps, and what is enough."""
         own = set(stems(text))
         overlaps, enough = self.words.overlaps(own), self._scoring.enough(own)
         places = np.flatnonzero(overlaps >= (enough if self._min_score >= CUT else 0))
