@@ -8,6 +8,8 @@ from monitor.commands import open_store, open_workers
 from monitor.errors import RetryError, StopError
 from monitor.settings import Settings
 from monitor.sources.brokers import admin
+from monitor.stores.elastic import ElasticStore
+from monitor.stores.sqlite import SqliteStore
 
 
 def run_checks(settings: Settings) -> Iterator[tuple[str, bool, str]]:
@@ -41,6 +43,12 @@ def _store(settings: Settings) -> str:
             raise StopError(f"cannot write to {nearest}: change its permissions, or --db")
         if nearest != path:
             return f"{settings.db} will be created"
+    if (
+        ElasticStore.is_older(settings)
+        if settings.elasticsearch
+        else SqliteStore.is_older(settings.db)
+    ):
+        return "it is from an earlier release, and the next command that opens it will upgrade it"
     with open_store(settings, create=False) as store:
         counts = store.counts()
     return f"{counts.posts:,} posts, {counts.claims:,} claims, {counts.rejects:,} rejects"

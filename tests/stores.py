@@ -1,9 +1,12 @@
 """Invented batches, and fixtures that run a test on every store."""
 
+import uuid
 from contextlib import closing
 from datetime import UTC, datetime
+from threading import Lock
 
 import pytest
+from elasticsearch import Elasticsearch
 
 from monitor.batch import Batch
 from monitor.detect.findings import Claim, Finding
@@ -16,6 +19,7 @@ from monitor.stores.query import Query
 from monitor.stores.search import search
 from monitor.stores.sqlite import SqliteStore
 
+_SHARED = f"shared-{uuid.uuid4().hex[:10]}"
 FILTERS = Filters(Settings(since="2001-01-01"))
 
 
@@ -56,12 +60,28 @@ def texts(store, query=""):
     return [hit.text for hit in search(store.claims, Query(query), 50)]
 
 
+def empty(client, prefix):
+    """Making indices is slow, so tests share some."""
+    client.indices.refresh(index=f"{prefix}-*")
+    found = client.search(index=f"{prefix}-*-v*", size=10_000, source=False)["hits"]["hits"]
+    if found:
+        gone = [{"delete": {"_index": hit["_index"], "_id": hit["_id"]}} for hit in found]
+        assert not client.bulk(operations=gone, refresh=True)["errors"]
+
+
 @pytest.fixture(params=["sqlite", pytest.param("elasticsearch", marks=pytest.mark.servers)])
 def opener(request, tmp_path):
+    """Opens the store of a name. Each new name is an empty store, and ends the one before."""
+    names, lock = set(), Lock()
+
     def open_store(name):
         if request.param == "sqlite":
             return closing(SqliteStore(tmp_path / name, create=True))
-        return closing(elastic(url, name))
+        with lock, Elasticsearch(url) as client:
+            if name not in names:
+                names.add(name)
+                empty(client, _SHARED)
+        return closing(elastic(url, _SHARED))
 
     url = request.param == "elasticsearch" and request.getfixturevalue("elasticsearch")
     return open_store

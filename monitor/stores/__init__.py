@@ -1,4 +1,4 @@
-"""Where results are kept. One contract, which tests/test_stores.py runs on every store."""
+"""Where results are kept. One contract, which the tests run on every store."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass

@@ -5,7 +5,8 @@ from difflib import SequenceMatcher
 
 from monitor.words import stem, wording
 
-_CONTRACTIONS = {
+_LABELS = "watch|read|look|see|video|photo|thread|news|new|alert|urgent|fact|reminder|just in"
+_SPELLINGS = {
     re.compile(pattern): written
     for pattern, written in {
         r"(?i)\bwon['\u2019]t\b": "will not",
@@ -14,14 +15,16 @@ _CONTRACTIONS = {
         r"(?i) ?\bper ?cent\b": "%",
         r"(?<=\d),(?=\d{3}\b)": "",
         "&": " and ",
+        # Elsewhere these words count, as in "video games", "New Mexico" and "share prices".
+        rf"(?i)^\W*(?:breaking )?(?:{_LABELS}) ?[:!|]": "",
+        r"(?i)\bnew (?=study\b|report\b)|\bplease share\b": "",
     }.items()
 }
 _IDLE = "a an the that breaking update just now really actually also so very rt via wow omg"
 # Only these may be in one wording and not the other: any other word could deny, narrow or doubt.
 _HARMLESS = (
     "has have had s do does did it its this there of and "
-    "new news today yesterday already still officially literally totally completely please share "
-    "read watch look see video photo thread urgent alert fact reminder "
+    "today already still officially literally totally completely please "
     "says said say according report reports reported officials study finds found confirms confirmed"
 )
 _IDLE_STEMS, _HARMLESS_STEMS = ({*map(stem, words.split())} for words in (_IDLE, _HARMLESS))
@@ -29,7 +32,7 @@ _SHARED = 0.7  # of the longer one's words
 
 
 def gist(text: str) -> list[str]:
-    for pattern, written in _CONTRACTIONS.items():
+    for pattern, written in _SPELLINGS.items():
         text = pattern.sub(written, text)
     return [word for word in map(stem, wording(text)) if word not in _IDLE_STEMS]
 

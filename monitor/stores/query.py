@@ -7,14 +7,13 @@ from datetime import datetime
 from functools import cached_property
 from typing import Literal, NamedTuple, Protocol
 
-from monitor.errors import StopError
 from monitor.stores.claims import ClaimRow
 from monitor.words import terms
 
 Order = Literal["worth", "spread", "time"]
 _MARKS = '"\u201c\u201d\u201e\u00ab\u00bb'
 _QUOTED = re.compile(f"[{_MARKS}]([^{_MARKS}]*)[{_MARKS}]")
-_MOST_WORDS = 500
+_MOST_PHRASES = 200  # both stores limit a query's clauses, and no sentence holds more
 
 
 @dataclass(frozen=True)
@@ -33,10 +32,9 @@ class Query:
     def phrases(self) -> list[str]:
         """Runs of stems that a claim must hold. Only a pair of quotation marks means anything."""
         parts = [terms(part) for part in _QUOTED.split(self.text)]
-        if (words := sum(map(len, parts))) > _MOST_WORDS:
-            raise StopError(f"the query has {words:,} words, and the most is {_MOST_WORDS}")
         quoted = [" ".join(part) for part in parts[1::2] if part]
-        return list(dict.fromkeys([*quoted, *(word for part in parts[::2] for word in part)]))
+        words = (word for part in parts[::2] for word in part)
+        return list(dict.fromkeys([*quoted, *words]))[:_MOST_PHRASES]
 
     @property
     def is_wordless(self) -> bool:

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from pydantic import Field
 
@@ -63,7 +63,8 @@ def search(index: ClaimIndex, query: Query, limit: int) -> list[Hit]:
     reposted: dict[str, list[float]] = defaultdict(list)
     for key, time in index.repost_times({each.post_key for own in seen.values() for each in own}):
         reposted[key].append(time)
-    now = min(filter(None, (query.until, index.newest())), default=datetime.now(UTC))
+    last_moment = query.until and query.until - timedelta.resolution
+    now = min(filter(None, (last_moment, index.newest())), default=datetime.now(UTC))
     hits = [
         _hit(group, sightings, reposted, now.timestamp())
         for group in groups

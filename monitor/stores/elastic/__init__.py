@@ -5,7 +5,6 @@ from datetime import datetime
 from itertools import islice
 
 import structlog
-from elasticsearch import BadRequestError
 
 from monitor.batch import Batch
 from monitor.errors import StopError
@@ -15,9 +14,10 @@ from monitor.settings import Settings
 from monitor.stores import Counts
 from monitor.stores.claims import claim_key, claims_of
 from monitor.stores.elastic.cluster import CONFLICT, PAGE, REFUSED, Cluster, Json, Write
-from monitor.stores.elastic.index import ElasticIndex
-from monitor.stores.elastic.mappings import FORMAT_VERSION, PROPERTIES, definition
+from monitor.stores.elastic.index import CURRENT, ElasticIndex
+from monitor.stores.elastic.indices import Indices
 from monitor.stores.rows import Row, merge, reject_key
+from monitor.stores.upgrade import with_last_reposts
 from monitor.stores.writing import write_batch
 
 log = structlog.get_logger()
@@ -27,27 +27,25 @@ class ElasticStore:
     def __init__(self, settings: Settings, *, create: bool) -> None:
         self._cluster = Cluster(settings)
         self._client = self._cluster.client
-        self._names = {table: f"{settings.index}-{table}" for table in PROPERTIES}
+        self._indices = Indices(self._cluster, settings.index)
+        self._names = self._indices.aliases
         self._posts, self._claims, self._rejects, self._places, self._library = self._names.values()
         self.claims = ElasticIndex(self._cluster, self._claims, self._posts)
-        with self._cluster.sorting_errors():
-            older = [index for table in PROPERTIES for index in self._older_indices(table)]
-            if create or older:
-                for table in PROPERTIES:
-                    self._prepare(table)
-            if older:
-                self._upgrade(older)
+        if (older := self._indices.older()) or create:
+            self._indices.prepare(older)
+        if older:
+            self.refresh()
+        self._derive_older_claims()
+
+    @staticmethod
+    def is_older(settings: Settings) -> bool:
+        """Whether opening the store would upgrade it."""
+        cluster = Cluster(settings)
+        with cluster.client:
+            return bool(Indices(cluster, settings.index).older())
 
     def install_templates(self) -> None:
-        """So that an index which an operator makes under these names gets the same mapping."""
-        with self._cluster.sorting_errors():
-            for table, alias in self._names.items():
-                template = definition(table, alias)
-                del template["aliases"]  # an alias that covers two indices cannot be written to
-                patterns = [f"{alias}-v*"]
-                self._client.indices.put_index_template(
-                    name=alias, index_patterns=patterns, template=template, priority=200
-                )
+        self._indices.install_templates()
 
     def write(self, batch: Batch) -> Batch:
         return write_batch(self, batch)
@@ -170,37 +168,19 @@ class ElasticStore:
             for key in [reject_key(reject)]
         )
 
-    def _older_indices(self, table: str) -> Iterator[str]:
-        found = self._client.indices.get_mapping(index=self._names[table], ignore_unavailable=True)
-        for index, described in found.body.items():
-            version = described["mappings"].get("_meta", {}).get("claimwatch_format")
-            if version is None:
-                raise StopError(f"the index {index} is not claimwatch's: choose another --index")
-            if version > FORMAT_VERSION:
-                raise StopError(f"the index {index} is from a later release: upgrade claimwatch")
-            if version < FORMAT_VERSION:
-                self._client.indices.put_mapping(index=index, properties=PROPERTIES[table])
-                yield index
-
-    def _prepare(self, table: str) -> None:
-        alias = self._names[table]
-        if not self._client.indices.exists(index=alias):
-            index = f"{alias}-v{FORMAT_VERSION}"
-            try:
-                self._client.indices.create(index=index, **definition(table, alias))
-            except BadRequestError:
-                if not self._client.indices.exists(index=index):  # else another daemon was first
-                    raise
-
-    def _upgrade(self, indices: list[str]) -> None:
-        """Claims are derived again. The version is written last, so this can be cut short."""
-        log.info("upgrading the store", format=FORMAT_VERSION)
-        self._refresh(self._posts)
-        hits = self._cluster.scan(self._posts, {"range": {"slots": {"gt": 0}}}, [])
-        while some := list(islice(hits, PAGE)):
-            self.rewrite([Row.model_validate(hit["_source"]) for hit in some])
-        self.refresh()
-        self._client.indices.put_mapping(index=indices, meta={"claimwatch_format": FORMAT_VERSION})
+    def _derive_older_claims(self) -> None:
+        """Also those that an upgrade did not reach, or that an older daemon has written since."""
+        hits = self._cluster.scan(self._claims, {"bool": {"must_not": CURRENT}}, [], ["post_key"])
+        derived = 0
+        while keys := {hit["_source"]["post_key"] for hit in islice(hits, PAGE)}:
+            if not derived:
+                self._refresh(self._posts)
+            pointers = self._cluster.among(self._posts, "original", keys, None)
+            reposts = (Row.model_validate(hit["_source"]) for hit in pointers)
+            self.rewrite(with_last_reposts(self.rows(keys).values(), reposts))
+            log.info("upgrading the store", posts=(derived := derived + len(keys)))
+        if derived:
+            self.refresh()
 
     def _claim_writes(self, row: Row, sequence: int) -> Iterator[Write]:
         """Versioned by the post's row, so a slow writer cannot bring back an older claim.

@@ -62,7 +62,7 @@ class Cluster:
             after = hits[-1]["sort"]
 
     def among(
-        self, index: str, field: str, values: Iterable[str], fields: list[str]
+        self, index: str, field: str, values: Iterable[str], fields: list[str] | None
     ) -> Iterator[Json]:
         for some in pages(list(values)):
             yield from self.scan(index, {"terms": {field: some}}, [], fields)

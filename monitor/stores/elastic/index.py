@@ -9,6 +9,7 @@ from monitor.stores.claims import ClaimRow
 from monitor.stores.elastic.cluster import Cluster, Json, pages
 from monitor.stores.query import Query, Sighting
 
+CURRENT = {"exists": {"field": "last_seen"}}  # a claim of format 1 has none
 _WINDOW = 10_000  # the most hits that one search gives
 _RIVALS = 2000  # of each kind, for the widest spread
 
@@ -61,14 +62,22 @@ class ElasticIndex:
         return datetime.fromisoformat(hits[0]["_source"]["last_seen"]) if hits else None
 
     def _widest(self, query: Query, limit: int) -> list[str]:
-        """Reposts are in another index, so the most posted and the most reposted are weighed."""
-        rivals = min(max(limit, _RIVALS), _WINDOW)
-        reposted = self._commonest(self._posts, {"term": {"kind": "repost"}}, "original", _WINDOW)
-        of_those = _filters(query, {"terms": {"post_key": list(reposted)}})
+        """Reposts are in another index, so the most posted and the most reposted are weighed.
+
+        This is exact if under `_RIVALS` wordings answer, made in under `_WINDOW` posts.
+        """
+        rivals, scope = min(max(limit, _RIVALS), _WINDOW), _filters(query)
+        posted = self._commonest(self._claims, scope, "fingerprint", rivals)
+        counted: list[Json] = [{"term": {"kind": "repost"}}]
+        if len(posted) < rivals:
+            scope = {"terms": {"fingerprint": list(posted)}}
+            if len(keys := self._commonest(self._claims, scope, "post_key", _WINDOW)) < _WINDOW:
+                counted.append({"terms": {"original": list(keys)}})
+        reposted = self._commonest(self._posts, {"bool": {"filter": counted}}, "original", _WINDOW)
+        of_those = {"bool": {"filter": [scope, {"terms": {"post_key": list(reposted)}}]}}
         reposts: Counter[str] = Counter()
         for hit in self._cluster.scan(self._claims, of_those, [], ["fingerprint", "post_key"]):
             reposts[hit["_source"]["fingerprint"]] += reposted[hit["_source"]["post_key"]]
-        posted = self._commonest(self._claims, _filters(query), "fingerprint", rivals)
         wanted = {"terms": {"fingerprint": [*posted, *dict(reposts.most_common(rivals))]}}
         times = self._commonest(self._claims, wanted, "fingerprint", 2 * rivals) + reposts
         return sorted(times, key=lambda each: (-times[each], each))[:limit]
@@ -94,7 +103,7 @@ def _filters(query: Query, *others: Json) -> Json:
         *({"range": {field: {side: bound}}} for field, side, bound in bounds if bound),
         *([{"term": {"checked": query.checked}}] if query.checked is not None else []),
     ]
-    return {"bool": {"filter": [*filters, *others]}}
+    return {"bool": {"filter": [CURRENT, *filters, *others]}}
 
 
 def _order(query: Query) -> Json:

@@ -1,6 +1,7 @@
 """The default store: one SQLite file, with full-text search."""
 
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from monitor.stores import Counts
 from monitor.stores.rows import Row, merge, reject_key
 from monitor.stores.sqlite.database import AMONG, Database, listed
 from monitor.stores.sqlite.index import SqliteIndex
-from monitor.stores.sqlite.schema import add_claims, prepare
+from monitor.stores.sqlite.schema import FORMAT_VERSION, add_claims, format_of, prepare
 from monitor.stores.writing import write_batch
 
 
@@ -25,6 +26,12 @@ class SqliteStore:
         self._db = Database(path)
         prepare(self._db)
         self.claims = SqliteIndex(self._db)
+
+    @staticmethod
+    def is_older(path: Path) -> bool:
+        """Whether opening this existing file would upgrade it."""
+        with closing(Database(path)) as db:
+            return 0 < format_of(db) < FORMAT_VERSION
 
     def write(self, batch: Batch) -> Batch:
         with self._db.transaction():

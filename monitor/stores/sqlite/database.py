@@ -23,6 +23,7 @@ class Database:
         with self._sorting_errors():
             self._db = sqlite3.connect(path, timeout=10, isolation_level=None)
             self._db.execute("PRAGMA recursive_triggers = ON")  # or REPLACE would skip them
+            self._db.execute("PRAGMA cache_size = -65536")  # KiB: the indexes' busy pages
 
     def query(self, statement: str, *values: object) -> Iterator[Any]:
         with self._sorting_errors():

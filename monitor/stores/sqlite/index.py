@@ -2,7 +2,7 @@
 
 SQLite cannot tell how many rows a word or a period holds, so the plan is chosen here. If one
 condition leaves few claims, those are fetched and sorted. If all leave many, the claims are walked
-in the order asked for, and soon enough of them pass.
+in the order asked for, and as a rule enough of them soon pass. If not, they are fetched after all.
 """
 
 from collections.abc import Collection, Iterator
@@ -15,7 +15,11 @@ from monitor.stores.query import Query, Sighting
 from monitor.stores.sqlite.database import AMONG, Database, listed
 
 _FEW = 15_000
+_MANY = 100_000  # counting stops here
+_MISSES = 200  # for each wording that is wanted, before a walk is given up
 _DOCUMENT = "(SELECT document FROM claim_documents WHERE id = claims.id)"
+_WORTH, _PERIOD = "check_worthiness >= ?", "last_seen >= ? AND time < ?"
+_WIDEST = "ORDER BY times DESC, fingerprint"
 
 
 class _Sql(NamedTuple):
@@ -23,24 +27,41 @@ class _Sql(NamedTuple):
     values: tuple[object, ...] = ()
 
 
+class _Order(NamedTuple):
+    source: str
+    clause: str
+    covered: str  # the condition that this index tests without reading the claim
+
+
+_BY_WORTH = _Order(
+    "claims INDEXED BY claims_by_worth", "ORDER BY check_worthiness DESC, key", _WORTH
+)
+_BY_TIME = _Order("claims INDEXED BY claims_by_time", "ORDER BY last_seen DESC, key", _PERIOD)
+
+
 class SqliteIndex:
     def __init__(self, db: Database) -> None:
         self._db = db
 
     def matching(self, query: Query) -> Iterator[ClaimRow]:
-        return (ClaimRow.model_validate_json(each) for (each,) in self._sorted(_DOCUMENT, query))
+        size, among = self._narrowest(query)
+        order, tests = _order(query), _tests(query)
+        source = order.source
+        if size < _FEW:
+            source, tests = "claims NOT INDEXED", _all([among, tests])
+        statement = f"SELECT {_DOCUMENT} FROM {source} WHERE {tests.text} {order.clause}"
+        found = self._db.query(statement, *tests.values)
+        return (ClaimRow.model_validate_json(document) for (document,) in found)
 
     def leading(self, query: Query, limit: int) -> list[str]:
-        rows = (
-            self._widest(query) if query.order == "spread" else self._sorted("fingerprint", query)
-        )
         found: dict[str, None] = {}
-        while len(found) < limit and (row := next(rows, None)):
-            found[row[0]] = None
+        fingerprints = self._fingerprints(query, limit * _MISSES)
+        while len(found) < limit and (fingerprint := next(fingerprints, None)):
+            found[fingerprint] = None
         return list(found)
 
     def earliest(self, query: Query, fingerprints: Collection[str]) -> dict[str, ClaimRow]:
-        tests = _all([*_words(query), *_facts(query)])
+        tests = _tests(query)
         statement = (
             f"SELECT {_DOCUMENT} FROM claims INDEXED BY claims_by_fingerprint"
             f" WHERE fingerprint = ? AND {tests.text} ORDER BY time, key LIMIT 1"
@@ -61,46 +82,73 @@ class SqliteIndex:
         last = self._db.run("SELECT last_seen FROM claims WHERE dated ORDER BY 1 DESC LIMIT 1")
         return None if last is None else datetime.fromtimestamp(last, UTC)
 
-    def _sorted(self, column: str, query: Query) -> Iterator[Any]:
-        by_time, few = query.order == "time", self._few(query)
-        index = "NOT INDEXED" if few else f"INDEXED BY claims_by_{'time' if by_time else 'worth'}"
-        tests = _all([*few, *_words(query), *_facts(query)])
-        return self._db.query(
-            f"SELECT {column} FROM claims {index} WHERE {tests.text}"
-            f" ORDER BY {'last_seen' if by_time else 'check_worthiness'} DESC, key",
-            *tests.values,
-        )
+    def _fingerprints(self, query: Query, misses: int) -> Iterator[str]:
+        """In order, with repeats: a fetch begins again where the walk began."""
+        size, among = self._narrowest(query)
+        if size >= _FEW:
+            for fingerprint, passes in self._walk(query):
+                if passes:
+                    yield fingerprint
+                elif (misses := misses - 1) < 0:
+                    break
+            else:
+                return
+        tests = _all([among, _tests(query)])
+        statement = f"SELECT fingerprint FROM claims NOT INDEXED WHERE {tests.text}"
+        if query.order == "spread":
+            statement = f"SELECT fingerprint FROM wordings WHERE fingerprint IN ({statement})"
+        clause = _WIDEST if query.order == "spread" else _order(query).clause
+        yield from (each for (each,) in self._db.query(f"{statement} {clause}", *tests.values))
 
-    def _widest(self, query: Query) -> Iterator[Any]:
-        words, facts = _words(query), _facts(query)
-        if few := self._few(query):
-            own = _all([*few, *words, *facts])
-            among = f"fingerprint IN (SELECT fingerprint FROM claims NOT INDEXED WHERE {own.text})"
-            tests, index = _Sql(among, own.values), ""
-        else:
+    def _walk(self, query: Query) -> Iterator[Any]:
+        """Each fingerprint in order, and whether it passes."""
+        tests = _tests(query)
+        if query.order == "spread":
             group = "FROM claims INDEXED BY claims_by_fingerprint WHERE fingerprint = w.fingerprint"
-            worded, known = _all(words), _all(facts)
-            # A group's claims share their words, so one of them answers for all.
-            both = f"(SELECT {worded.text} {group}) AND EXISTS (SELECT 1 {group} AND {known.text})"
-            tests, index = _Sql(both, worded.values + known.values), "INDEXED BY wordings_by_spread"
+            words = _all(_words(query))
+            # Unless a group is mixed, one claim's words speak for all its thousands of copies.
+            return self._db.query(
+                f"SELECT fingerprint, CASE WHEN mixed OR (SELECT {words.text} {group})"
+                f" THEN EXISTS (SELECT 1 {group} AND {tests.text}) END"
+                f" FROM wordings w INDEXED BY wordings_by_spread {_WIDEST}",
+                *words.values,
+                *tests.values,
+            )
+        order = _order(query)
+        covered = _all([each for each in _facts(query) if each.text == order.covered])
         return self._db.query(
-            f"SELECT fingerprint FROM wordings w {index} WHERE {tests.text}"
-            " ORDER BY times DESC, fingerprint",
+            f"SELECT fingerprint, {tests.text} FROM {order.source}"
+            f" WHERE {covered.text} {order.clause}",
             *tests.values,
+            *covered.values,
         )
 
-    def _few(self, query: Query) -> list[_Sql]:
-        """The claims that pass one of the conditions, if any lets few through."""
+    def _narrowest(self, query: Query) -> tuple[int, _Sql]:
+        """How many claims the narrowest condition leaves, and a test of their ids."""
         finders = [_Sql(f"id FROM claims WHERE {each.text}", each.values) for each in _facts(query)]
         if query.phrases:
             quoted = " ".join(f'"{phrase}"' for phrase in query.phrases)
-            finders.insert(0, _Sql("rowid FROM claim_terms WHERE claim_terms MATCH ?", (quoted,)))
+            matched = "rowid AS id FROM claim_terms WHERE claim_terms MATCH ?"
+            finders.insert(0, _Sql(matched, (quoted,)))
+        if not finders:
+            return _MANY, _all([])
+        size, among = _MANY, _Sql(f"id IN (SELECT {finders[0].text})", finders[0].values)
         for finder in finders:
-            some = f"SELECT {finder.text} LIMIT {_FEW}"
-            ids = [each for (each,) in self._db.query(some, *finder.values)]
-            if len(ids) < _FEW:
-                return [_Sql(f"id {AMONG}", (listed(ids),))]
-        return []
+            some = f"SELECT count(*), json_group_array(id) FROM (SELECT {finder.text} LIMIT {size})"
+            ((count, ids),) = self._db.query(some, *finder.values)
+            if count < size:
+                size, among = count, _Sql(f"id {AMONG}", (ids,))
+            if size < _FEW:
+                break
+        return size, among
+
+
+def _order(query: Query) -> _Order:
+    return _BY_TIME if query.order == "time" else _BY_WORTH
+
+
+def _tests(query: Query) -> _Sql:
+    return _all([*_facts(query), *_words(query)])
 
 
 def _words(query: Query) -> list[_Sql]:
@@ -110,17 +158,17 @@ def _words(query: Query) -> list[_Sql]:
 def _facts(query: Query) -> list[_Sql]:
     """Each of these has an index of its own."""
     wanted = {
-        "author = ?": query.author,
-        "platform = ?": query.platform,
+        "author = ?": query.author or None,
+        "platform = ?": query.platform or None,
         "checked = ?": query.checked,
         "score >= ?": query.min_score or None,
-        "check_worthiness >= ?": query.min_worth or None,
+        _WORTH: query.min_worth or None,
     }
     facts = [_Sql(test, (value,)) for test, value in wanted.items() if value is not None]
     if query.since or query.until:
         since = query.since.timestamp() if query.since else -inf
         until = query.until.timestamp() if query.until else inf
-        facts.append(_Sql("last_seen >= ? AND time < ?", (since, until)))
+        facts.append(_Sql(_PERIOD, (since, until)))
     return facts
 
 

@@ -1,13 +1,15 @@
 """The SQLite file's tables, and how those that are derived from `posts` are filled."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import structlog
 
 from monitor.errors import StopError
 from monitor.stores.claims import claims_of
 from monitor.stores.rows import Row
-from monitor.stores.sqlite.database import Database
+from monitor.stores.sqlite.database import AMONG, Database, listed
+from monitor.stores.upgrade import with_last_reposts
 
 log = structlog.get_logger()
 FORMAT_VERSION = 2
@@ -36,7 +38,8 @@ CREATE TABLE IF NOT EXISTS places (key TEXT PRIMARY KEY, place INTEGER NOT NULL)
 CREATE TABLE IF NOT EXISTS factchecks (key TEXT PRIMARY KEY, document TEXT NOT NULL)
 """
 # `claims` is narrow, with its documents apart, so that a search reads few pages. `times` counts a
-# post and its stored reposts, and `wordings` sums that for claims in the same words.
+# post and its stored reposts, and `wordings` sums that for claims in the same words. They are
+# `mixed` if their terms differ, as those of "PortAlder" and "PORTALDER" do.
 _DERIVED = """
 CREATE TABLE claims (
     id INTEGER PRIMARY KEY, key TEXT NOT NULL, post_key TEXT NOT NULL, fingerprint TEXT NOT NULL,
@@ -48,15 +51,19 @@ CREATE TABLE claims (
 
 CREATE TABLE claim_documents (id INTEGER PRIMARY KEY, document TEXT NOT NULL);
 
-CREATE TABLE wordings (fingerprint TEXT PRIMARY KEY, times INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE wordings (
+    fingerprint TEXT PRIMARY KEY, times INTEGER NOT NULL, mixed INTEGER NOT NULL
+) WITHOUT ROWID;
 
 CREATE VIRTUAL TABLE claim_terms
     USING fts5 (terms, content = claims, content_rowid = id, tokenize = ascii);
 
 CREATE INDEX claims_by_post ON claims (post_key);
 
-CREATE INDEX claims_by_fingerprint
-    ON claims (fingerprint, time, key, post_key, author_key, score, check_worthiness);
+CREATE INDEX claims_by_fingerprint ON claims (
+    fingerprint, time, key, post_key, author_key, score, check_worthiness,
+    last_seen, platform, author, checked
+);
 
 CREATE INDEX claims_by_worth ON claims (check_worthiness DESC, key);
 
@@ -70,12 +77,15 @@ CREATE INDEX claims_by_platform ON claims (platform);
 
 CREATE INDEX claims_by_checked ON claims (checked);
 
-CREATE INDEX wordings_by_spread ON wordings (times DESC, fingerprint);
+CREATE INDEX wordings_by_spread ON wordings (times DESC, fingerprint, mixed);
 
 CREATE TRIGGER claim_added AFTER INSERT ON claims BEGIN
     INSERT INTO claim_terms (rowid, terms) VALUES (new.id, new.terms);
-    INSERT INTO wordings VALUES (new.fingerprint, new.times)
-        ON CONFLICT DO UPDATE SET times = times + new.times;
+    INSERT INTO wordings VALUES (new.fingerprint, new.times, 0) ON CONFLICT DO UPDATE SET
+        times = times + new.times,
+        mixed = mixed OR new.terms != (
+            SELECT terms FROM claims WHERE fingerprint = new.fingerprint AND id != new.id
+        );
 END;
 
 CREATE TRIGGER claim_removed AFTER DELETE ON claims BEGIN
@@ -107,21 +117,40 @@ INSERT INTO claims VALUES (
 
 def prepare(db: Database) -> None:
     """Make a new file's tables, or bring an older one's up to date, all or nothing."""
-    if _format(db) == FORMAT_VERSION:
+    if (found := format_of(db)) == FORMAT_VERSION:
         return
-    db.run("PRAGMA journal_mode = WAL")  # readers never wait for the writer
-    with db.transaction():
-        if (found := _format(db)) == FORMAT_VERSION:  # another process was first
-            return
-        if found:
-            log.info("upgrading the store", path=str(db.path), format=FORMAT_VERSION)
-            db.run("DROP TABLE claims")
-            db.run("DROP TABLE claim_terms")
-        for statement in f"{_KEPT};\n{_DERIVED}".split(";\n\n"):
-            db.run(statement)
-        db.run("REPLACE INTO meta VALUES ('claimwatch_format', ?)", FORMAT_VERSION)
-        documents = db.query("SELECT document FROM posts WHERE kind = 'post'")
-        add_claims(db, (Row.model_validate_json(document) for (document,) in documents))
+    try:
+        db.run("PRAGMA journal_mode = WAL")  # readers never wait for the writer
+        with db.transaction():
+            if format_of(db) == found:  # else another process was first
+                _make_tables(db, older=bool(found))
+    except StopError as error:
+        if not found:
+            raise
+        advice = "it is unchanged, and needs an upgrade: give it write access and space, or copy it"
+        raise StopError(f"{error}; {advice}") from error
+
+
+def _make_tables(db: Database, *, older: bool) -> None:
+    if older:
+        log.info("upgrading the store", path=str(db.path), format=FORMAT_VERSION)
+        db.run("DROP TABLE claims")
+        db.run("DROP TABLE claim_terms")
+    for statement in f"{_KEPT};\n{_DERIVED}".split(";\n\n"):
+        db.run(statement)
+    db.run("REPLACE INTO meta VALUES ('claimwatch_format', ?)", FORMAT_VERSION)
+    posts = _rows(db, "kind = 'post'")
+    while some := list(islice(posts, 1000)):
+        reposts = _rows(db, f"kind = 'repost' AND original {AMONG}", listed(r.key for r in some))
+        rows = with_last_reposts(some, reposts)
+        changed = ((r.model_dump_json(exclude_defaults=True), r.key) for r in rows if r.last_repost)
+        db.run_each("UPDATE posts SET document = ? WHERE key = ?", changed)
+        add_claims(db, rows)
+
+
+def _rows(db: Database, test: str, *values: object) -> Iterator[Row]:
+    found = db.query(f"SELECT document FROM posts WHERE {test}", *values)
+    return (Row.model_validate_json(document) for (document,) in found)
 
 
 def add_claims(db: Database, rows: Iterable[Row]) -> None:
@@ -135,7 +164,7 @@ def add_claims(db: Database, rows: Iterable[Row]) -> None:
         db.run("INSERT INTO claim_documents VALUES (?, ?)", number, claim.model_dump_json())
 
 
-def _format(db: Database) -> int:
+def format_of(db: Database) -> int:
     """0 for an empty file."""
     if not db.run("SELECT 1 FROM sqlite_master LIMIT 1"):
         return 0

@@ -1,0 +1,47 @@
+-- A store as claimwatch wrote it in format 1, from invented posts.
+PRAGMA journal_mode = WAL;
+CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
+CREATE TABLE posts (
+    key TEXT PRIMARY KEY, kind TEXT NOT NULL, original TEXT, account TEXT, time REAL,
+    document TEXT NOT NULL
+);
+CREATE INDEX posts_by_account ON posts (account) WHERE account IS NOT NULL;
+CREATE INDEX posts_by_time ON posts (time) WHERE time IS NOT NULL;
+CREATE INDEX posts_by_kind ON posts (kind, original);
+CREATE TABLE claims (
+    id INTEGER PRIMARY KEY, key TEXT NOT NULL, post_key TEXT NOT NULL, fingerprint TEXT NOT NULL,
+    check_worthiness REAL NOT NULL, terms TEXT NOT NULL, document TEXT NOT NULL
+);
+CREATE INDEX claims_by_post ON claims (post_key);
+CREATE INDEX claims_by_fingerprint ON claims (fingerprint);
+CREATE INDEX claims_by_worth ON claims (check_worthiness DESC, key);
+CREATE VIRTUAL TABLE claim_terms
+    USING fts5 (terms, content = claims, content_rowid = id, tokenize = ascii);
+CREATE TRIGGER claim_added AFTER INSERT ON claims BEGIN
+    INSERT INTO claim_terms (rowid, terms) VALUES (new.id, new.terms);
+END;
+CREATE TRIGGER claim_removed AFTER DELETE ON claims BEGIN
+    INSERT INTO claim_terms (claim_terms, rowid, terms) VALUES ('delete', old.id, old.terms);
+END;
+CREATE TABLE rejects (
+    key TEXT PRIMARY KEY, source TEXT NOT NULL, line INTEGER NOT NULL, document TEXT NOT NULL
+);
+CREATE TABLE places (key TEXT PRIMARY KEY, place INTEGER NOT NULL) WITHOUT ROWID;
+INSERT INTO "claims" VALUES(1,'twitter:101#0','twitter:101','0ed6f565d2e22abf22ed3802f62d32af',0.95174,'rent in portald rose by 12 last year port alder','{"key":"twitter:101#0","post_key":"twitter:101","post_id":"101","platform":"twitter","text":"Rents in PortAlder rose by 12% last year.","spans":[[0,42]],"score":0.99386,"check_worthiness":0.95174,"rewritten":false,"post_text":"Rents in #PortAlder rose by 12% last year.","cut":false,"author":"harbor_desk","created_at":"2026-03-03T09:15:00Z","time":"2026-03-03T09:15:00Z","url":"https://x.com/harbor_desk/status/101","urls":[],"quote_of":null,"author_verified":null,"author_friends":null,"author_followers":null,"author_created_at":null,"reposts":0,"likes":0,"model":"compact-2","terms":"rent in portald rose by 12 last year port alder","fingerprint":"0ed6f565d2e22abf22ed3802f62d32af"}');
+INSERT INTO "claims" VALUES(2,'twitter:105#0','twitter:105','0ed6f565d2e22abf22ed3802f62d32af',0.92655,'rent in portald rose by 12 last year port alder','{"key":"twitter:105#0","post_key":"twitter:105","post_id":"105","platform":"twitter","text":"RENTS in PortAlder rose by 12% last year!","spans":[[0,42]],"score":0.99327,"check_worthiness":0.92655,"rewritten":false,"post_text":"RENTS in #PortAlder rose by 12% last year!","cut":false,"author":"quay_news","created_at":"2026-03-10T09:15:00Z","time":"2026-03-10T09:15:00Z","url":"https://x.com/quay_news/status/105","urls":[],"quote_of":null,"author_verified":null,"author_friends":null,"author_followers":null,"author_created_at":null,"reposts":0,"likes":0,"model":"compact-2","terms":"rent in portald rose by 12 last year port alder","fingerprint":"0ed6f565d2e22abf22ed3802f62d32af"}');
+INSERT INTO "claims" VALUES(3,'twitter:106#0','twitter:106','ae4865de6821cef93c6a9939d11c5c63',0.31568,'the citi close 4 school in june','{"key":"twitter:106#0","post_key":"twitter:106","post_id":"107","platform":"twitter","text":"The city closed 4 schools in June.","spans":[[0,34]],"score":0.99839,"check_worthiness":0.31568,"rewritten":false,"post_text":"The city closed 4 schools in June.","cut":false,"author":"harbor_desk","created_at":"2026-03-03T09:15:00Z","time":"2026-03-03T09:15:00Z","url":"https://x.com/harbor_desk/status/107","urls":[],"quote_of":null,"author_verified":null,"author_friends":null,"author_followers":null,"author_created_at":null,"reposts":0,"likes":0,"model":"compact-2","terms":"the citi close 4 school in june","fingerprint":"ae4865de6821cef93c6a9939d11c5c63"}');
+INSERT INTO "claims" VALUES(5,'plain:111#0','plain:111','17bacd47a2f393fcdc5fcdb45c5be565',0.36704,'the cafe serv 900 vaccin guest in may','{"key":"plain:111#0","post_key":"plain:111","post_id":"111","platform":"plain","text":"The café served 900 vaccinated guests in May.","spans":[[0,45]],"score":0.99459,"check_worthiness":0.36704,"rewritten":false,"post_text":"The café served 900 vaccinated guests in May.","cut":false,"author":null,"created_at":null,"time":"2026-12-26T05:16:24.432094Z","url":null,"urls":[],"quote_of":null,"author_verified":null,"author_friends":null,"author_followers":null,"author_created_at":null,"reposts":0,"likes":0,"model":"compact-2","terms":"the cafe serv 900 vaccin guest in may","fingerprint":"17bacd47a2f393fcdc5fcdb45c5be565"}');
+INSERT INTO "meta" VALUES('claimwatch_format',1);
+INSERT INTO "posts" VALUES('twitter:101','post',NULL,'twitter@11',1772529300.0,'{"key":"twitter:101","kind":"post","account":"twitter@11","created_at":"2026-03-03T09:15:00Z","time":"2026-03-03T09:15:00Z","model":"compact-2","model_created":"2026-12-25T18:24:58Z","version":{"post_id":"101","revision":"","text":"Rents in #PortAlder rose by 12% last year.","text_hash":"b78c3a400d81767dff56405f103c4598","cut":false,"language":"en","author":"harbor_desk","url":"https://x.com/harbor_desk/status/101","skipped":null,"claim_score":0.99386,"check_worthiness":0.95174,"claims":[{"text":"Rents in PortAlder rose by 12% last year.","spans":[[0,42]],"score":0.99386,"check_worthiness":0.95174}]},"slots":1}');
+INSERT INTO "posts" VALUES('twitter:102','repost','twitter:101','twitter@12',1773134100.0,'{"key":"twitter:102","kind":"repost","original":"twitter:101","account":"twitter@12","created_at":"2026-03-10T09:15:00Z","time":"2026-03-10T09:15:00Z"}');
+INSERT INTO "posts" VALUES('twitter:103','repost','twitter:101','twitter@12',1773738900.0,'{"key":"twitter:103","kind":"repost","original":"twitter:101","account":"twitter@12","created_at":"2026-03-17T09:15:00Z","time":"2026-03-17T09:15:00Z"}');
+INSERT INTO "posts" VALUES('twitter:104','deleted',NULL,NULL,NULL,'{"key":"twitter:104","kind":"deleted"}');
+INSERT INTO "posts" VALUES('twitter:105','post',NULL,'twitter@31',1773134100.0,'{"key":"twitter:105","kind":"post","account":"twitter@31","created_at":"2026-03-10T09:15:00Z","time":"2026-03-10T09:15:00Z","model":"compact-2","model_created":"2026-12-25T18:24:58Z","version":{"post_id":"105","revision":"","text":"RENTS in #PortAlder rose by 12% last year!","text_hash":"15b847b2665f6bb4aaaa4f0b97999bf7","cut":false,"language":"en","author":"quay_news","url":"https://x.com/quay_news/status/105","skipped":null,"claim_score":0.99327,"check_worthiness":0.92655,"claims":[{"text":"RENTS in PortAlder rose by 12% last year!","spans":[[0,42]],"score":0.99327,"check_worthiness":0.92655}]},"slots":1}');
+INSERT INTO "posts" VALUES('twitter:106','post',NULL,'twitter@11',1772529300.0,'{"key":"twitter:106","kind":"post","account":"twitter@11","created_at":"2026-03-03T09:15:00Z","time":"2026-03-03T09:15:00Z","model":"compact-2","model_created":"2026-12-25T18:24:58Z","version":{"post_id":"107","revision":"","text":"The city closed 4 schools in June.","text_hash":"2dd2eb2ee077bf06b46bc05bf852bde8","cut":false,"language":"en","author":"harbor_desk","url":"https://x.com/harbor_desk/status/107","skipped":null,"claim_score":0.99839,"check_worthiness":0.31568,"claims":[{"text":"The city closed 4 schools in June.","spans":[[0,34]],"score":0.99839,"check_worthiness":0.31568}]},"slots":1}');
+INSERT INTO "posts" VALUES('twitter:107','alias','twitter:106',NULL,1772529300.0,'{"key":"twitter:107","kind":"alias","original":"twitter:106","time":"2026-03-03T09:15:00Z"}');
+INSERT INTO "posts" VALUES('twitter:108','deleted',NULL,NULL,NULL,'{"key":"twitter:108","kind":"deleted","slots":1}');
+INSERT INTO "posts" VALUES('twitter@77','deleted',NULL,NULL,NULL,'{"key":"twitter@77","kind":"deleted"}');
+INSERT INTO "posts" VALUES('twitter:110','post',NULL,'twitter@11',1772529300.0,'{"key":"twitter:110","kind":"post","account":"twitter@11","created_at":"2026-03-03T09:15:00Z","time":"2026-03-03T09:15:00Z","model":"compact-2","model_created":"2026-12-25T18:24:58Z","version":{"post_id":"110","revision":"","text":null,"text_hash":"d169d6d9e0c07cb2fc53da7e1fe5a181","cut":false,"language":"en","author":"harbor_desk","url":"https://x.com/harbor_desk/status/110","skipped":null,"claim_score":0.01739,"check_worthiness":0.0077,"claims":[]}}');
+INSERT INTO "posts" VALUES('plain:111','post',NULL,NULL,1.79826218443209409712e+09,'{"key":"plain:111","kind":"post","time":"2026-12-26T05:16:24.432094Z","model":"compact-2","model_created":"2026-12-25T18:24:58Z","version":{"post_id":"111","revision":"","text":"The café served 900 vaccinated guests in May.","text_hash":"e5240fe04be724e155753e58f8890bf0","cut":false,"language":null,"author":null,"url":null,"skipped":null,"claim_score":0.99459,"check_worthiness":0.36704,"claims":[{"text":"The café served 900 vaccinated guests in May.","spans":[[0,45]],"score":0.99459,"check_worthiness":0.36704}]},"slots":1}');
+INSERT INTO "posts" VALUES('twitter:109','deleted',NULL,NULL,NULL,'{"key":"twitter:109","kind":"deleted","slots":1}');
+INSERT INTO "rejects" VALUES('f08017c0b3c535a85d436501eb94fe12','standard input',15,'{"source":"standard input","line":15,"sha256":"62b8125a6f6d924ec53345b5fcd58ca3ed3f5e7d51e2e146e5f1346508acce69","reason":"not valid JSON: Expecting value at character 1","namespace":"plain"}');
