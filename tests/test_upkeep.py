@@ -72,8 +72,11 @@ def test_a_stuck_loop_is_unhealthy_and_unready():
 def test_kibana_objects_refer_to_each_other_and_to_mapped_fields():
     objects = saved_objects("news")
     known = {(each["type"], each["id"]) for each in objects}
-    fields = {name: mapping["type"] for name, mapping in PROPERTIES["claims"].items()}
-    aggregatable = {name for name, kind in fields.items() if kind != "text"} | {"text.keyword"}
+    fields = {name: mapping.get("type") for name, mapping in PROPERTIES["claims"].items()}
+    matches = {f"matches.{name}" for name in PROPERTIES["claims"]["matches"]["properties"]}
+    aggregatable = {name for name, kind in fields.items() if kind not in ("text", None)} | {
+        "text.keyword"
+    }
     for each in objects:
         attributes, names = each["attributes"], {ref["name"] for ref in each["references"]}
         assert {(ref["type"], ref["id"]) for ref in each["references"]} <= known
@@ -82,7 +85,9 @@ def test_kibana_objects_refer_to_each_other_and_to_mapped_fields():
                 "news-claims",
                 "date",
             )
-            assert json.loads(attributes["fieldFormatMap"])["url"]["id"] == "url"
+            formats = json.loads(attributes["fieldFormatMap"])
+            assert formats["url"]["id"] == "url"
+            assert set(formats) <= set(fields) | matches
         elif each["type"] == "dashboard":
             panels = json.loads(attributes["panelsJSON"])
             assert {f"{panel['panelIndex']}:{panel['panelRefName']}" for panel in panels} == names
@@ -90,7 +95,7 @@ def test_kibana_objects_refer_to_each_other_and_to_mapped_fields():
             source = json.loads(attributes["kibanaSavedObjectMeta"]["searchSourceJSON"])
             assert {source["indexRefName"]} == names
         if each["type"] == "search":
-            assert {"url", "text"} <= set(attributes["columns"]) <= set(fields)
+            assert {"url", "text"} <= set(attributes["columns"]) <= set(fields) | matches
             assert attributes["sort"][0][0] in aggregatable
         if each["type"] == "visualization":
             parameters = [agg["params"] for agg in json.loads(attributes["visState"])["aggs"]]
