@@ -94,6 +94,8 @@ ANSWERS = [
     (Query(since=day(7)), "45"),
     (Query(until=day(3)), "12"),
     (Query(since=day(4), until=day(5)), "3"),
+    (Query(since=day(6), until=day(8)), "45"),
+    (Query(since=day(4), until=day(4)), "3"),
     (Query(since=day(10)), ""),
     (Query(author="DESK"), "13"),
     (Query(author="des*"), ""),
@@ -124,6 +126,7 @@ def test_words_and_filters(claims, order):
         (Query(order="time"), "4531"),
         (Query(min_score=0.7, until=day(8), checked=False, order="spread"), "325"),
         (Query(platform="twitter", order="time"), "531"),
+        (Query(since=day(3), until=day(8), order="time"), "453"),
         (Query("the", order="worth"), "45"),
     ],
 )

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, Protocol
 
 from monitor.stores.claims import ClaimRow
 from monitor.words import terms
@@ -42,15 +42,9 @@ class Query:
         return bool(self.text.strip()) and not self.phrases
 
 
-class Sighting(NamedTuple):
-    """One post's making of a claim."""
-
-    fingerprint: str
-    post_key: str
-    time: float  # seconds since 1970
-    author: str | None  # who it is, on which platform
-    score: float
-    check_worthiness: float
+# One post's making of a claim: its key, its seconds since 1970, its author's key, the score, the
+# check-worthiness, and whether it may have reposts. Plain, as one search can read 100,000.
+Sighting = tuple[str, float, str | None, float, float, bool]
 
 
 class ClaimIndex(Protocol):
@@ -65,11 +59,11 @@ class ClaimIndex(Protocol):
     def earliest(self, query: Query, fingerprints: Collection[str]) -> dict[str, ClaimRow]:
         """For each fingerprint, the first posted of the claims that answer."""
 
-    def sightings(self, fingerprints: Collection[str]) -> Iterator[Sighting]:
-        """Of every claim with one of these fingerprints."""
+    def sightings(self, fingerprints: Collection[str]) -> dict[str, list[Sighting]]:
+        """For each fingerprint, those of all its claims."""
 
-    def repost_times(self, post_keys: Collection[str]) -> Iterator[tuple[str, float]]:
-        """Each stored, undeleted repost of these posts, as its original's key and its time."""
+    def repost_times(self, post_keys: Collection[str]) -> dict[str, list[float]]:
+        """For each of these posts, the times of its stored, undeleted reposts."""
 
     def newest(self) -> datetime | None:
         """When a claim with a date of its own was last posted or reposted."""

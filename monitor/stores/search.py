@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 
 from pydantic import Field
 
@@ -57,12 +58,8 @@ def search(index: ClaimIndex, query: Query, limit: int) -> list[Hit]:
     if query.is_wordless:
         return []
     groups = _groups(index, query, limit)
-    seen: dict[str, list[Sighting]] = defaultdict(list)
-    for each in index.sightings([claim.fingerprint for group in groups for claim in group]):
-        seen[each.fingerprint].append(each)
-    reposted: dict[str, list[float]] = defaultdict(list)
-    for key, time in index.repost_times({each.post_key for own in seen.values() for each in own}):
-        reposted[key].append(time)
+    seen = index.sightings([claim.fingerprint for group in groups for claim in group])
+    reposted = index.repost_times({each[0] for own in seen.values() for each in own if each[-1]})
     last_moment = query.until and query.until - timedelta.resolution
     now = min(filter(None, (last_moment, index.newest())), default=datetime.now(UTC))
     hits = [
@@ -102,17 +99,18 @@ def _hit(
     group: list[ClaimRow], sightings: list[Sighting], reposted: dict[str, list[float]], now: float
 ) -> Hit:
     first, *others = sorted(group, key=lambda claim: (claim.time, claim.key))
-    posts = {each.post_key: each.time for each in sightings}
-    times = sorted([*posts.values(), *(time for key in posts for time in reposted.get(key, ()))])
+    keys, posted, authors, scores, worths, _ = zip(*sightings, strict=True)
+    posts = dict(zip(keys, posted, strict=True))
+    times = sorted(chain(posts.values(), *(reposted[key] for key in posts if key in reposted)))
     end, day, earlier = (bisect_right(times, now - days * _DAY) for days in range(3))
     matches = [match for claim in group for match in claim.matches]
     best = {(each.library, each.id): each for each in sorted(matches, key=lambda each: each.score)}
     counted = {
-        "score": max(each.score for each in sightings),
-        "check_worthiness": max(each.check_worthiness for each in sightings),
+        "score": max(scores),
+        "check_worthiness": max(worths),
         "times_posted": len(times),
         "posts": len(posts),
-        "authors": len({each.author for each in sightings} - {None}),
+        "authors": len(set(authors) - {None}),
         "first_seen": datetime.fromtimestamp(times[0], UTC),
         "last_seen": datetime.fromtimestamp(times[-1], UTC),
         "recent": end - day,

@@ -45,16 +45,21 @@ class ElasticIndex:
         )
         return {claim.fingerprint: claim for claim in claims}
 
-    def sightings(self, fingerprints: Collection[str]) -> Iterator[Sighting]:
+    def sightings(self, fingerprints: Collection[str]) -> dict[str, list[Sighting]]:
         fields = ["fingerprint", "post_key", "time", "author_key", "score", "check_worthiness"]
+        found: dict[str, list[Sighting]] = {each: [] for each in fingerprints}
         for hit in self._cluster.among(self._claims, "fingerprint", fingerprints, fields):
-            found = hit["_source"] | {"time": _seconds(hit["_source"]["time"])}
-            yield Sighting._make(map(found.get, fields))
+            fingerprint, key, time, author, score, worth = map(hit["_source"].get, fields)
+            found[fingerprint].append((key, _seconds(time), author, score, worth, True))
+        return found
 
-    def repost_times(self, post_keys: Collection[str]) -> Iterator[tuple[str, float]]:
+    def repost_times(self, post_keys: Collection[str]) -> dict[str, list[float]]:
+        found: dict[str, list[float]] = {key: [] for key in post_keys}
         hits = self._cluster.among(self._posts, "original", post_keys, ["kind", "original", "time"])
-        rows = (hit["_source"] for hit in hits)
-        return ((row["original"], _seconds(row["time"])) for row in rows if row["kind"] == "repost")
+        for row in (hit["_source"] for hit in hits):
+            if row["kind"] == "repost":
+                found[row["original"]].append(_seconds(row["time"]))
+        return found
 
     def newest(self) -> datetime | None:
         dated, order = {"term": {"dated": True}}, [{"last_seen": "desc"}]

@@ -7,16 +7,17 @@ in the order asked for, and as a rule enough of them soon pass. If not, they are
 
 from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
+from itertools import chain
 from math import inf
 from typing import Any, NamedTuple
 
 from monitor.stores.claims import ClaimRow
 from monitor.stores.query import Query, Sighting
-from monitor.stores.sqlite.database import AMONG, Database, listed
+from monitor.stores.sqlite.database import AMONG, Database
 
-_FEW = 15_000
+_FEW = 6000
 _MANY = 100_000  # counting stops here
-_MISSES = 200  # for each wording that is wanted, before a walk is given up
+_MISSES = 300  # for each wording that is wanted, before a walk is given up
 _DOCUMENT = "(SELECT document FROM claim_documents WHERE id = claims.id)"
 _WORTH, _PERIOD = "check_worthiness >= ?", "last_seen >= ? AND time < ?"
 _WIDEST = "ORDER BY times DESC, fingerprint"
@@ -30,13 +31,10 @@ class _Sql(NamedTuple):
 class _Order(NamedTuple):
     source: str
     clause: str
-    covered: str  # the condition that this index tests without reading the claim
 
 
-_BY_WORTH = _Order(
-    "claims INDEXED BY claims_by_worth", "ORDER BY check_worthiness DESC, key", _WORTH
-)
-_BY_TIME = _Order("claims INDEXED BY claims_by_time", "ORDER BY last_seen DESC, key", _PERIOD)
+_BY_WORTH = _Order("claims INDEXED BY claims_by_worth", "ORDER BY check_worthiness DESC, key")
+_BY_TIME = _Order("claims INDEXED BY claims_by_time", "ORDER BY last_seen DESC, key")
 
 
 class SqliteIndex:
@@ -44,7 +42,7 @@ class SqliteIndex:
         self._db = db
 
     def matching(self, query: Query) -> Iterator[ClaimRow]:
-        size, among = self._narrowest(query)
+        size, among = self._narrowest(query, _FEW)
         order, tests = _order(query), _tests(query)
         source = order.source
         if size < _FEW:
@@ -69,14 +67,14 @@ class SqliteIndex:
         found = {each: self._db.run(statement, each, *tests.values) for each in fingerprints}
         return {each: ClaimRow.model_validate_json(row) for each, row in found.items() if row}
 
-    def sightings(self, fingerprints: Collection[str]) -> Iterator[Sighting]:
-        columns = "fingerprint, post_key, time, author_key, score, check_worthiness"
-        statement = f"SELECT {columns} FROM claims WHERE fingerprint {AMONG}"
-        return map(Sighting._make, self._db.query(statement, listed(fingerprints)))
+    def sightings(self, fingerprints: Collection[str]) -> dict[str, list[Sighting]]:
+        columns = "post_key, time, author_key, score, check_worthiness, times > 1"
+        statement = f"SELECT {columns} FROM claims WHERE fingerprint = ?"
+        return {each: self._db.fetch(statement, each) for each in fingerprints}
 
-    def repost_times(self, post_keys: Collection[str]) -> Iterator[tuple[str, float]]:
-        statement = f"SELECT original, time FROM posts WHERE kind = 'repost' AND original {AMONG}"
-        return self._db.query(statement, listed(post_keys))
+    def repost_times(self, post_keys: Collection[str]) -> dict[str, list[float]]:
+        statement = "SELECT time FROM posts WHERE kind = 'repost' AND original = ?"
+        return {key: [time for (time,) in self._db.fetch(statement, key)] for key in post_keys}
 
     def newest(self) -> datetime | None:
         last = self._db.run("SELECT last_seen FROM claims WHERE dated ORDER BY 1 DESC LIMIT 1")
@@ -84,7 +82,7 @@ class SqliteIndex:
 
     def _fingerprints(self, query: Query, misses: int) -> Iterator[str]:
         """In order, with repeats: a fetch begins again where the walk began."""
-        size, among = self._narrowest(query)
+        size, among = self._narrowest(query, _FEW)
         if size >= _FEW:
             for fingerprint, passes in self._walk(query):
                 if passes:
@@ -93,6 +91,7 @@ class SqliteIndex:
                     break
             else:
                 return
+            _, among = self._narrowest(query, _MANY)
         tests = _all([among, _tests(query)])
         statement = f"SELECT fingerprint FROM claims NOT INDEXED WHERE {tests.text}"
         if query.order == "spread":
@@ -115,30 +114,40 @@ class SqliteIndex:
                 *tests.values,
             )
         order = _order(query)
-        covered = _all([each for each in _facts(query) if each.text == order.covered])
-        return self._db.query(
-            f"SELECT fingerprint, {tests.text} FROM {order.source}"
-            f" WHERE {covered.text} {order.clause}",
-            *tests.values,
-            *covered.values,
+        by_worth = _Sql(f"{order.source} WHERE {_WORTH}", (query.min_worth,))
+        return chain.from_iterable(
+            self._db.query(
+                f"SELECT fingerprint, {tests.text} FROM {part.text} {order.clause}",
+                *tests.values,
+                *part.values,
+            )
+            for part in (_period(query) if query.order == "time" else [by_worth])
         )
 
-    def _narrowest(self, query: Query) -> tuple[int, _Sql]:
-        """How many claims the narrowest condition leaves, and a test of their ids."""
-        finders = [_Sql(f"id FROM claims WHERE {each.text}", each.values) for each in _facts(query)]
+    def _narrowest(self, query: Query, most: int) -> tuple[int, _Sql]:
+        """How many claims the narrowest condition leaves, up to `most`, and a test of their ids."""
+        finders = [
+            _Sql(f"id FROM claims WHERE {each.text}", each.values)
+            for each in _facts(query)
+            if each.text != _PERIOD
+        ]
+        if query.since or query.until:
+            later, within = _period(query)
+            both = f"id FROM {within.text} UNION ALL SELECT id FROM {later.text}"
+            finders.append(_Sql(both, within.values + later.values))
         if query.phrases:
             quoted = " ".join(f'"{phrase}"' for phrase in query.phrases)
             matched = "rowid AS id FROM claim_terms WHERE claim_terms MATCH ?"
             finders.insert(0, _Sql(matched, (quoted,)))
         if not finders:
-            return _MANY, _all([])
-        size, among = _MANY, _Sql(f"id IN (SELECT {finders[0].text})", finders[0].values)
+            return most, _all([])
+        size, among = most, _Sql(f"id IN (SELECT {finders[0].text})", finders[0].values)
         for finder in finders:
             some = f"SELECT count(*), json_group_array(id) FROM (SELECT {finder.text} LIMIT {size})"
             ((count, ids),) = self._db.query(some, *finder.values)
             if count < size:
                 size, among = count, _Sql(f"id {AMONG}", (ids,))
-            if size < _FEW:
+            if size < _FEW / 4:  # fetching these costs less than counting on
                 break
         return size, among
 
@@ -166,10 +175,24 @@ def _facts(query: Query) -> list[_Sql]:
     }
     facts = [_Sql(test, (value,)) for test, value in wanted.items() if value is not None]
     if query.since or query.until:
-        since = query.since.timestamp() if query.since else -inf
-        until = query.until.timestamp() if query.until else inf
-        facts.append(_Sql(_PERIOD, (since, until)))
+        facts.append(_Sql(_PERIOD, _bounds(query)))
     return facts
+
+
+def _period(query: Query) -> list[_Sql]:
+    """Its claims, latest first: those that were reposted after it, and those last seen within it.
+
+    One range of `last_seen` would have no end, and pass over every claim that was posted later.
+    """
+    since, until = _bounds(query)
+    later = f"claims INDEXED BY claims_reposted WHERE last_seen > time AND {_PERIOD}"
+    within = f"{_BY_TIME.source} WHERE last_seen >= ? AND last_seen < ?"
+    return [_Sql(later, (max(since, until), until)), _Sql(within, (since, until))]
+
+
+def _bounds(query: Query) -> tuple[float, float]:
+    since = query.since.timestamp() if query.since else -inf
+    return since, query.until.timestamp() if query.until else inf
 
 
 def _all(tests: list[_Sql]) -> _Sql:

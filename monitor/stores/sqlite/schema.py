@@ -62,12 +62,14 @@ CREATE INDEX claims_by_post ON claims (post_key);
 
 CREATE INDEX claims_by_fingerprint ON claims (
     fingerprint, time, key, post_key, author_key, score, check_worthiness,
-    last_seen, platform, author, checked
+    times, last_seen, platform, author, checked
 );
 
 CREATE INDEX claims_by_worth ON claims (check_worthiness DESC, key);
 
 CREATE INDEX claims_by_time ON claims (last_seen DESC, key, time, dated);
+
+CREATE INDEX claims_reposted ON claims (last_seen DESC, key, time) WHERE last_seen > time;
 
 CREATE INDEX claims_by_score ON claims (score);
 
@@ -80,7 +82,6 @@ CREATE INDEX claims_by_checked ON claims (checked);
 CREATE INDEX wordings_by_spread ON wordings (times DESC, fingerprint, mixed);
 
 CREATE TRIGGER claim_added AFTER INSERT ON claims BEGIN
-    INSERT INTO claim_terms (rowid, terms) VALUES (new.id, new.terms);
     INSERT INTO wordings VALUES (new.fingerprint, new.times, 0) ON CONFLICT DO UPDATE SET
         times = times + new.times,
         mixed = mixed OR new.terms != (
@@ -154,6 +155,7 @@ def _rows(db: Database, test: str, *values: object) -> Iterator[Row]:
 
 
 def add_claims(db: Database, rows: Iterable[Row]) -> None:
+    last = db.run("SELECT ifnull(max(id), 0) FROM claims")
     for claim in (claim for row in rows for claim in claims_of(row)):
         number = db.run(
             _ADD_CLAIM,
@@ -162,6 +164,8 @@ def add_claims(db: Database, rows: Iterable[Row]) -> None:
             *(claim.platform, claim.author, claim.author_key, claim.checked, claim.terms),
         )
         db.run("INSERT INTO claim_documents VALUES (?, ?)", number, claim.model_dump_json())
+    # Not by a trigger: FTS5 writes a segment for each statement.
+    db.run("INSERT INTO claim_terms (rowid, terms) SELECT id, terms FROM claims WHERE id > ?", last)
 
 
 def format_of(db: Database) -> int:
