@@ -3,12 +3,14 @@
 python -m benchmarks.matching TASK DUMP... --work FOLDER [--fit] [--speed RUNS]
 
 TASK is the folder that holds verified_claims.docs.tsv. FOLDER keeps the library and the dumps'
-claims for the next run. --fit writes monitor/factchecks/scoring.json anew.
+claims for the next run: delete its stream.db when the detector changes.
+--fit writes monitor/factchecks/scoring.json anew.
 """
 
 import argparse
 import csv
 import json
+import os
 import shutil
 import statistics
 import subprocess
@@ -38,7 +40,7 @@ Tweets = list[tuple[str, set[str]]]  # each with the ids of its fact-checks
 _RAREST = 3e-4  # the share of texts that a word is in, below which all words weigh the same
 _FIRST_WORD = 1996  # in the encoder's vocabulary, after its letters and signs
 _RIVALS = 50
-_ENCODED = 0.15  # the share of a stream's claims that may have enough overlap
+_ENCODED = 0.25  # the share of a stream's claims that may have enough overlap
 _LEAST_FOUND, _MOST_MATCHED = 0.70, 0.01
 
 
@@ -68,7 +70,7 @@ def rarities(entries: list[Entry], encoder: Encoder) -> dict[str, float]:
 
 
 def fit(entries: list[Entry], train: Tweets, dev: Tweets, claims: list[str]) -> Scoring:
-    """Weights from the train tweets. The cut is midway between the two that just meet the aims."""
+    """Weights from the train tweets. The cut lies between the two that just meet the aims."""
     encoder = Encoder()
     draft = Scoring(meaning=0, words=0, bias=0, least_overlap=0, rarity=rarities(entries, encoder))
     matcher = Matcher(entries, encoder, scoring=draft)
@@ -99,7 +101,7 @@ def fit(entries: list[Entry], train: Tweets, dev: Tweets, claims: list[str]) -> 
 
     highest = np.quantile(np.multiply(*logits(dev)).max(1), 1 - _LEAST_FOUND)
     lowest = np.quantile(logits([(c, set()) for c in claims])[0].max(1), 1 - _MOST_MATCHED)
-    bias = -round(float(highest + lowest) / 2, 2)
+    bias = -round(float(3 * highest + lowest) / 4, 2)  # a stream's weak matches are mostly wrong
     return Scoring(
         meaning=meaning, words=words, bias=bias, least_overlap=least_overlap, rarity=draft.rarity
     )
@@ -118,11 +120,12 @@ def quality(entries: list[Entry], tweets: Tweets, scoring: Scoring) -> dict[str,
     encoder, texts = Encoder(), [text for text, _ in tweets]
     ranked = Matcher(entries, encoder, 5, 0, scoring).match(texts)
     matcher = Matcher(entries, encoder, scoring=scoring)
+    found = matcher.match(texts)
     claims = [[c.text for c in f.claims] for f in Detector(find_model("compact")).detect(texts)]
 
     def share_found(wordings: Sequence[list[str]]) -> float:
         return statistics.mean(
-            any(match.id in gold for found in matcher.match(own).values() for match in found)
+            any(match.id in gold for some in matcher.match(own).values() for match in some)
             for own, (_, gold) in zip(wordings, tweets, strict=True)
         )
 
@@ -130,6 +133,9 @@ def quality(entries: list[Entry], tweets: Tweets, scoring: Scoring) -> dict[str,
         "tweets": len(tweets),
         "map_at_5": mean_average_precision(tweets, ranked),
         "found_at_cut": share_found([[text] for text in texts]),
+        "first_at_cut": statistics.mean(
+            any(match.id in gold for match in found[text][:1]) for text, gold in tweets
+        ),
         "hold_a_claim": statistics.mean(map(bool, claims)),
         "found_through_claims": share_found(claims),
     }
@@ -139,15 +145,22 @@ def quality(entries: list[Entry], tweets: Tweets, scoring: Scoring) -> dict[str,
 def speed(library: Path, dumps: list[Path], runs: int) -> dict[str, object]:
     """Whole commands, start-up included, by turns so that both meet the same load."""
     seconds: dict[str, list[float]] = {"without": [], "with": []}
+    cpu: dict[str, list[float]] = {"without": [], "with": []}
     for kind in [*seconds] * runs:
         with tempfile.TemporaryDirectory() as folder:
             if kind == "with":
                 shutil.copy(library, Path(folder, "store.db"))
-            start = time.perf_counter()
+            start, used = time.perf_counter(), children_cpu()
             claimwatch("replay", *dumps, "--db", Path(folder, "store.db"))
             seconds[kind].append(round(time.perf_counter() - start, 2))
+            cpu[kind].append(round(children_cpu() - used, 2))
     without, with_it = map(statistics.median, seconds.values())
-    return {"seconds": seconds, "speed_lost": round(1 - without / with_it, 3)}
+    return {"seconds": seconds, "cpu_seconds": cpu, "speed_lost": round(1 - without / with_it, 3)}
+
+
+def children_cpu() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def claimwatch(*arguments: object) -> None:
