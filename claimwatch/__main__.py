@@ -1,4 +1,4 @@
-from monitor.cli import main
+from monitor.main import main
 
 if __name__ == "__main__":
     main()

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import structlog
 
@@ -10,14 +12,16 @@ from monitor.detect.findings import Finding
 from monitor.detect.manifest import SPAN_HEAD, Manifest, find_model, read_manifest
 from monitor.detect.method import Method
 from monitor.errors import StopError
+from monitor.gpus import Gpu, count_gpus
 from monitor.logs import configure_logs
-from monitor.process import Detect
+from monitor.process import Ask, Detect
 from monitor.records import Post
 from monitor.settings import Settings
 from monitor.stages.metadata import Reranker, read_outlets
 
 log = structlog.get_logger()
 Rerank = Callable[[Post, Finding], Finding]
+_USUAL = {"rewrite": None, "metadata": None, "scorer": "model", "cascade": True, "quantise": True}
 
 
 @dataclass
@@ -29,12 +33,12 @@ class Analysis:
     def __post_init__(self) -> None:
         settings, self.folder = self.settings, find_model(self.settings.model)
         manifest = read_manifest(self.folder)
-        own = manifest.method.model_dump() | {"rewrite": None, "metadata": None, "scorer": "model"}
+        own = manifest.method.model_dump() | _USUAL
         asked = settings.model_dump(include=set(own), exclude_none=True)
         changes = {name: value for name, value in asked.items() if value != own[name]}
         self.method = Method.model_validate({n: (own | changes)[n] for n in Method.model_fields})
         self._check(manifest)
-        for name in changes.keys() - {"head", "metadata", "scorer"}:
+        for name in changes.keys() & {"cleaning", "splitter", "score_by", "rewrite"}:
             trained = own[name] or "none"
             log.warning(f"{manifest.name} was made for {name} {trained}, not for {changes[name]}")
         self.rerank: Rerank | None = None
@@ -58,7 +62,23 @@ class Analysis:
         if settings.metadata and settings.metadata not in manifest.metadata:
             raise StopError(f"{manifest.name} has no second stage: see claimwatch-trainer metadata")
 
-    def load(self, threads: int) -> Detect:
+    def gpus(self) -> list[Gpu]:
+        count = count_gpus() if self.manifest.kind == "roberta" else 0
+        return [
+            Gpu(
+                [partial(self._load_member, file, gpu) for file in self.manifest.adapters()],
+                self.settings.worker_timeout / 2,  # so that it is given up before its askers are
+            )
+            for gpu in range(count)
+        ]
+
+    def _load_member(self, file: str, gpu: int) -> Callable[[Sequence[str]], list[Any]]:
+        from monitor.detect.scorer import load_reader
+
+        return load_reader(self.folder / file, self.manifest, 1, gpu)
+
+    def load(self, threads: int, ask: Ask | None = None) -> Detect:
+        """With `ask`, RoBERTa is not loaded here."""
         from monitor.detect.detector import Detector
 
         settings, labeller = self.settings, None
@@ -69,7 +89,16 @@ class Analysis:
             assert settings.allennlp_python
             assert settings.allennlp_model
             labeller = AllenNlp(settings.allennlp_python, settings.allennlp_model).frames
-        detector = Detector(self.folder, threads, self.method, labeller)
+        members = range(len(self.manifest.adapters()))
+        detector = Detector(
+            self.folder,
+            threads,
+            self.method,
+            labeller,
+            cascade=settings.cascade and settings.scorer == "model",
+            quantise=settings.quantise,
+            readers=[partial(ask, member) for member in members] if ask else None,
+        )
         if not settings.rewrite and settings.scorer != "gpt":
             return detector.detect
         from monitor.stages.gpt import Gpt

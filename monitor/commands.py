@@ -41,7 +41,9 @@ def open_store(settings: Settings, *, create: bool) -> Iterator[Store]:
 
 def open_workers(settings: Settings) -> closing[Workers]:
     analysis, count, timeout = Analysis(settings), settings.workers, settings.worker_timeout
-    return closing(Workers(analysis.manifest, count, timeout, analysis.load, analysis.rerank))
+    return closing(
+        Workers(analysis.manifest, count, timeout, analysis.load, analysis.rerank, analysis.gpus())
+    )
 
 
 def detect(settings: Settings, files: Files, sink: Sink) -> Ledger:

@@ -101,6 +101,7 @@ class Settings(BaseSettings):
     workers: int | None = Field(default=None, ge=1, le=256)
     worker_timeout: float = Field(default=300, gt=0, le=86_400)
     cascade: bool = True
+    quantise: bool = True
     cleaning: Cleaning | None = None
     splitter: Annotated[Splitter | None, _Lower] = None
     score_by: Annotated[ScoreBy | None, _Lower] = None

@@ -4,7 +4,7 @@ import os
 import queue
 import time
 from collections import Counter, OrderedDict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import partial
@@ -13,12 +13,14 @@ import structlog
 
 from monitor.detect.findings import Finding
 from monitor.detect.manifest import Manifest
+from monitor.gpus import Gpu
 from monitor.process import Detect, WorkerLostError, WorkerProcess
 from monitor.records import Post
 
 log = structlog.get_logger()
 _REMEMBERED_CHARACTERS = 3_000_000
 _MOST_BY_DEFAULT = 8  # about as many as one reading process can feed
+_MOST_ROBERTAS = 2  # each takes a gigabyte
 _TRIES_ALONE = 2
 _Slot = tuple[Future[list[Finding | None]], int]
 
@@ -53,19 +55,22 @@ class Workers:
         manifest: Manifest,
         count: int | None,
         timeout: float,
-        load: Callable[[int], Detect],
+        load: Callable[..., Detect],
         rerank: Callable[[Post, Finding], Finding] | None = None,
+        gpus: Sequence[Gpu] = (),
     ) -> None:
         """Each worker calls `load` with its number of threads. `rerank` is for their findings."""
-        self.manifest, self.rerank = manifest, rerank
-        # RoBERTa is large, and may be on a GPU: one copy, with every core behind it.
-        default = min(usable_cores(), _MOST_BY_DEFAULT) if self.manifest.kind == "compact" else 1
-        self.count = count or default
+        self.manifest, self.rerank, self._gpus = manifest, rerank, gpus
+        most = _MOST_BY_DEFAULT if manifest.kind == "compact" or gpus else _MOST_ROBERTAS
+        self.count = count or min(usable_cores(), most)
         self.totals: Counter[str] = Counter()  # "lost" workers, and "milliseconds" of analysis
         loader = partial(load, max(1, usable_cores() // self.count))
-        self._all = [WorkerProcess(loader, timeout) for _ in range(self.count)]
+        self._all = [
+            WorkerProcess(loader, timeout, gpus[at % len(gpus)].answer if gpus else None)
+            for at in range(self.count)
+        ]
         # Last in, first out: a process starts only when those that run are all busy.
-        self._idle: queue.LifoQueue[WorkerProcess] = queue.LifoQueue()
+        self._idle: queue.LifoQueue[WorkerProcess[Finding]] = queue.LifoQueue()
         for worker in self._all:
             self._idle.put(worker)
         self._threads = ThreadPoolExecutor(self.count)
@@ -94,6 +99,8 @@ class Workers:
         self._threads.shutdown(wait=False, cancel_futures=True)
         for worker in self._all:
             worker.close()
+        for gpu in self._gpus:
+            gpu.close()
 
     def _analyse(self, texts: list[str]) -> list[Finding | None]:
         """If the batch loses its worker, each text is redone alone, to isolate a guilty one."""
@@ -105,11 +112,11 @@ class Workers:
             self.totals["milliseconds"] += round(1000 * (time.monotonic() - start))
             self._idle.put(worker)
 
-    def _alone(self, worker: WorkerProcess, text: str) -> Finding | None:
+    def _alone(self, worker: WorkerProcess[Finding], text: str) -> Finding | None:
         attempts = (self._attempt(worker, [text]) for _ in range(_TRIES_ALONE))
         return next((found[0] for found in attempts if found), None)
 
-    def _attempt(self, worker: WorkerProcess, texts: list[str]) -> list[Finding] | None:
+    def _attempt(self, worker: WorkerProcess[Finding], texts: list[str]) -> list[Finding] | None:
         try:
             return worker.detect(texts)
         except WorkerLostError as error:

@@ -5,6 +5,7 @@ import json
 import pytest
 from hypothesis import given, settings
 
+from monitor.commands import open_workers
 from monitor.detect.detector import Detector
 from monitor.detect.manifest import find_model, read_manifest
 from monitor.settings import Settings
@@ -121,5 +122,9 @@ def test_cuda_agrees_with_the_cpu(roberta, monkeypatch):
 
     assert torch.cuda.is_available()
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    on_cpu = Detector(find_model("roberta")).logits(TEXTS)
-    assert roberta.logits(TEXTS) == pytest.approx(on_cpu, abs=0.1)
+    on_cpu = Detector(find_model("roberta"))
+    assert roberta.logits(TEXTS) == pytest.approx(on_cpu.logits(TEXTS), abs=0.1)
+    with open_workers(Settings(model="roberta")) as workers:  # the driver still has its GPU
+        through_workers = workers.submit(TEXTS).findings()
+    for text, expected in zip(TEXTS, on_cpu.detect(TEXTS), strict=True):
+        assert through_workers[text].claim_score == pytest.approx(expected.claim_score, abs=0.03)

@@ -4,21 +4,33 @@ import json
 import random
 import shutil
 
+import numpy as np
 import pytest
 import torch
 from transformers import DistilBertConfig, DistilBertModel
 
+from monitor import analysis
+from monitor.commands import open_workers
 from monitor.detect.detector import Detector
 from monitor.detect.frames import Argument
-from monitor.detect.manifest import ADAPTER, read_manifest
+from monitor.detect.manifest import (
+    ADAPTER,
+    ENCODER,
+    INTEGER_ENCODER,
+    MANIFEST,
+    file_hash,
+    read_manifest,
+)
 from monitor.detect.roberta import Roberta
 from monitor.errors import StopError
 from monitor.resources import CONFIG
+from monitor.settings import Settings
 from tests.tiny import BY_KIND, RECIPE, fill, posts, trainer
 from trainer import train as training
 from trainer.adapters import averaged, load_adapter
 from trainer.datasets import load_rows
 from trainer.examples import plan, undersampled
+from trainer.export import Export
 from trainer.leaks import HeldOut
 from trainer.network import Network
 from trainer.recipe import Share, load_recipe
@@ -49,9 +61,10 @@ def test_a_trained_model_has_learnt_and_evaluates_as_recorded(exported, kind):
 
 
 @torch.no_grad()
-def test_the_onnx_export_predicts_what_the_network_did(exported):
+@pytest.mark.parametrize("quantise", [False, True])
+def test_the_onnx_export_predicts_what_the_network_did(exported, quantise):
     _, network = training.load_trained(exported / "compact-run")
-    compact = Detector(exported / "compact").compact
+    compact = Detector(exported / "compact", quantise=quantise).compact
     texts = ["Rents rose 5 percent", "I LOVE fares so much.", "taxes fell " * 150]
     readings = compact.read(texts)
     states = network([reading.tokens for reading in readings])
@@ -80,6 +93,61 @@ def test_the_adapter_export_predicts_what_the_network_did(exported):
     )
     for reading, states in zip(readings, network([each.tokens for each in readings]), strict=True):
         assert reading.logits == pytest.approx(network.score(states).numpy(), abs=0.02)
+
+
+def test_the_exported_cascade_lets_only_chatter_go(exported):
+    compact = Detector(exported / "compact").compact
+    chatter, claim = compact.screen(["I love 3 fares so much.", "fares rose 3 percent."])
+    assert chatter[0] < 0 < claim.logits.sum()
+
+
+def test_a_folder_of_format_1_still_loads(exported, tmp_path):
+    """It had one graph, with no exits."""
+    network = training.load_trained(exported / "compact-run")[1]
+    Export(tmp_path, tmp_path, 1)._write_compact(network, [])
+    (tmp_path / INTEGER_ENCODER).unlink()
+    manifest = json.loads((exported / "compact" / MANIFEST).read_text())
+    del manifest["exits"], manifest["ruled_out_below"]
+    manifest |= {"format_version": 1, "sha256": {ENCODER: file_hash(tmp_path / ENCODER)}}
+    (tmp_path / MANIFEST).write_text(json.dumps(manifest))
+    texts = ["rents rose 9 percent.", "I love 3 fares so much."]
+    plain = Detector(exported / "compact", cascade=False, quantise=False)
+    assert Detector(tmp_path).detect(texts) == plain.detect(texts)
+
+
+def test_a_gpus_process_finds_what_a_worker_would(exported, monkeypatch):
+    monkeypatch.setattr(analysis, "count_gpus", lambda: 1)
+    text = "rents rose 9 percent."
+    with open_workers(Settings(model=str(exported / "roberta"))) as workers:
+        found = workers.submit([text]).findings()[text]
+    (expected,) = Detector(exported / "roberta").detect([text])
+    assert found.claims[0].text == expected.claims[0].text
+    assert found.claim_score == pytest.approx(expected.claim_score, abs=1e-3)
+
+
+def test_batches_shrink_until_they_fit_in_memory(exported, monkeypatch):
+    folder, texts = exported / "roberta", [f"{at} {'rents fell ' * 20}" for at in range(9)]
+    roberta = Roberta(folder / ADAPTER, read_manifest(folder), 1)
+    expected, encode = roberta.read(texts), roberta._encode
+
+    def in_little_memory(ids, *others):
+        if ids.size > 200:
+            raise torch.OutOfMemoryError
+        return encode(ids, *others)
+
+    monkeypatch.setattr(roberta, "_encode", in_little_memory)
+    for found, wanted in zip(roberta.read(texts), expected, strict=True):
+        assert found.values == pytest.approx(wanted.values, abs=1e-2)
+    monkeypatch.setattr(roberta, "_encode", lambda *_: in_little_memory(np.zeros(999)))
+    with pytest.raises(torch.OutOfMemoryError):
+        roberta.read(texts)
+
+
+def test_a_student_has_fewer_layers(folder):
+    recipe = load_recipe(str(folder / "compact.toml")).model_copy(update={"layers": 1})
+    network = Network(recipe)
+    _, (means,) = network.trace([network.vocabulary.encode("rents rose")])
+    assert len(means) == 2  # the embeddings, and one layer
 
 
 def test_an_exported_folder_holds_its_splitter(exported, tmp_path):

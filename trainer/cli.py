@@ -94,12 +94,18 @@ def export(
     threshold: Annotated[
         float | None, Option(min=0, max=1, help="The score from which a post holds a claim.")
     ] = None,
+    ruled_out_below: Annotated[
+        float, Option(min=0, max=1, help="With --blend: the splitter's score that skips RoBERTa.")
+    ] = 0,
     threads: Threads = None,
 ) -> None:
     """Write a calibrated model folder that --model loads, and print its dev scores."""
     from trainer.export import Export
 
-    job = Export(out, data, _start(threads), splitter, share_splitter, threshold, average, blend)
+    if ruled_out_below and not blend:
+        raise StopError("--ruled-out-below needs --blend, which has the splitter score each post")
+    choices = splitter, share_splitter, threshold, average, blend, ruled_out_below
+    job = Export(out, data, _start(threads), *choices)
     _print_scores(job.write(runs))
 
 
@@ -126,7 +132,7 @@ def fit(
 
 
 @app.command()
-@o.with_settings(*o.METHODS)
+@o.with_settings(*o.SHORTCUTS, *o.METHODS)
 def evaluate(
     settings: "Settings",
     models: Annotated[list[str], Argument(help="compact, roberta, always-yes, or model folders.")],

@@ -41,7 +41,8 @@ class Subject:
         if not self._analysis:
             raise StopError(f"{ALWAYS_YES} labels no roles")
         sentences = load_sentences(data, family_of(name)[1])
-        return Outcomes(roles=_role_counts(Detector(self._analysis.folder), sentences))
+        detector = Detector(self._analysis.folder, quantise=self._analysis.settings.quantise)
+        return Outcomes(roles=_role_counts(detector, sentences))
 
     def findings(self, rows: list[Row], title: str) -> list[Finding]:
         texts = [text for row in rows for text in row.parts or [row.text]]

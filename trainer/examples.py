@@ -99,7 +99,7 @@ def undersampled(rows: list[T], rng: random.Random) -> list[T]:
 def _relabelled(rows: list[Row | GoldSentence], model: str) -> list[Row | GoldSentence]:
     """Distillation: each text with the scores that another model gives it."""
     texts = list(dict.fromkeys(row.text for row in rows))
-    teacher = Detector(find_model(model), torch.get_num_threads())
+    teacher = Detector(find_model(model), torch.get_num_threads(), cascade=False)
     scales = teacher.manifest.claim, teacher.manifest.check_worthiness
     logits = in_chunks(lambda some: list(teacher.logits(some)), texts, model)
     chances = {

@@ -10,6 +10,7 @@ from monitor.detect.detector import Detector
 from monitor.detect.manifest import (
     ADAPTER,
     ENCODER,
+    INTEGER_ENCODER,
     MANIFEST,
     ROLES,
     SPAN_HEAD,
@@ -28,8 +29,10 @@ from trainer.adapters import adapter_of, averaged, write_adapter
 from trainer.calibrate import calibrate, calibrate_head
 from trainer.datasets import family_of
 from trainer.evaluation import Subject
+from trainer.exits import Exit, fit_exits
 from trainer.metrics import scores
 from trainer.network import Network
+from trainer.onnx_builder import Graph, IntegerGraph
 from trainer.onnx_graphs import write_encoder, write_roles
 from trainer.recipe import Recipe, load_recipe
 from trainer.train import load_trained, runs_under
@@ -45,6 +48,7 @@ class Export:
     threshold: float | None = None
     average: bool = False  # several runs become one adapter, and not an ensemble
     blend: float = 0  # the splitter's share in a roberta model's scores
+    ruled_out_below: float = 0
 
     def check_folder(self) -> None:
         folder = self.folder
@@ -71,10 +75,12 @@ class Export:
         if network.roles:
             if runs[1:]:
                 raise StopError("a compact model is exported from one run")
-            files = self._write_compact(network)
+            exits = fit_exits(network, recipe, self.data)
+            files, manifest.exits = self._write_compact(network, exits), [e.least for e in exits]
             manifest.roles, manifest.parts_of_speech = tagset.ROLES, tagset.PARTS_OF_SPEECH
         else:
             manifest.splitter, manifest.blend = self._place_splitter(), self.blend
+            manifest.ruled_out_below = self.ruled_out_below
             manifest.members = self._write_adapters(runs, recipe, network)
             files = list(manifest.adapters())
         manifest.sha256 = {name: file_hash(self.folder / name) for name in files}
@@ -96,12 +102,14 @@ class Export:
             sha256={},
         )
 
-    def _write_compact(self, network: Network) -> list[str]:
+    def _write_compact(self, network: Network, exits: list[Exit]) -> list[str]:
         assert network.roles is not None
-        write_encoder(network, self.folder / ENCODER)
+        write_encoder(Graph(), network, exits, self.folder / ENCODER)
+        integers = IntegerGraph(self.folder / ENCODER)
+        write_encoder(integers, network, exits, self.folder / INTEGER_ENCODER)
         write_roles(network.roles, self.folder / ROLES)
         network.vocabulary.tokenizer.save(str(self.folder / TOKENIZER), pretty=False)
-        return [ENCODER, ROLES, TOKENIZER]
+        return [ENCODER, INTEGER_ENCODER, ROLES, TOKENIZER]
 
     def _write_adapters(self, runs: list[Path], first: Recipe, network: Network) -> dict[str, str]:
         """Gives an ensemble's files, each with its cleaning."""
@@ -138,7 +146,7 @@ class Export:
         return "splitter"
 
     def _calibrate(self, recipe: Recipe, manifest: Manifest) -> None:
-        detector = Detector(self.folder, self.threads)
+        detector = Detector(self.folder, self.threads, cascade=False)
         scales = calibrate(detector, self.data, recipe.calibrate_on, recipe.target)
         manifest.claim, manifest.check_worthiness = scales
         for share in recipe.data:

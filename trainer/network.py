@@ -1,6 +1,6 @@
 """The trainable network: a Hugging Face encoder, scoring heads and, for `compact`, SRL heads."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
@@ -55,6 +55,7 @@ class Network(nn.Module):
         if recipe.kind == "compact" and not self._packs:
             raise StopError(f"a compact model needs a BERT encoder, not {config.model_type}")
         if self._packs:
+            self.encoder.encoder.layer = self.encoder.encoder.layer[: recipe.layers]
             for layer in self.encoder.encoder.layer:
                 layer.attention.self.dropout.p = 0.0  # which lets attention run fused
         self.encoder.get_input_embeddings().requires_grad_(recipe.plain)
@@ -73,7 +74,11 @@ class Network(nn.Module):
         )
 
     def forward(self, texts: Sequence[Tokens]) -> list[Tensor]:
-        """Each text's token vectors: the last layer's, then for `compact` the middle layer's.
+        """Each text's token vectors: the last layer's, then for `compact` the middle layer's."""
+        return self.trace(texts)[0]
+
+    def trace(self, texts: Sequence[Tokens]) -> tuple[list[Tensor], Iterator[Tensor]]:
+        """What `forward` gives, and for each window the mean vector of every layer.
 
         Where the encoder allows it, texts are packed into rows and masked from each other, so
         little goes on padding.
@@ -102,7 +107,11 @@ class Network(nn.Module):
             for (row, start), size in zip(places, sizes, strict=True)
             for step in range(1, size - 1)
         ]
-        return list(states.flatten(0, 1)[own_tokens].split([len(each.ids) for each in texts]))
+        means = (
+            torch.stack([layer[row, start : start + size].mean(0) for layer in layers])
+            for (row, start), size in zip(places, sizes, strict=True)
+        )
+        return list(states.flatten(0, 1)[own_tokens].split([len(t.ids) for t in texts])), means
 
     def _encode(self, ids: Tensor, shapes: Tensor, positions: Tensor, owners: Tensor) -> Any:
         if not self._packs:

@@ -1,85 +1,32 @@
-"""Writes the compact network as two ONNX graphs, with ONNX Runtime's fused kernels.
+"""Writes the compact network as ONNX graphs, with ONNX Runtime's fused kernels."""
 
-Large weights are stored as int8 with a scale per row, a quarter of their size, and become floats
-when the graph loads. All arithmetic is in float, so no post's scores depend on its batch.
-"""
-
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnx
 import torch
-from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto
 from torch import Tensor
 
 from monitor.errors import StopError
+from trainer.exits import Exit
 from trainer.network import Network, RoleHeads
+from trainer.onnx_builder import FLOAT, FUSED, Graph
 from trainer.tagset import FARTHEST
 
-_FUSED = "com.microsoft"
-_FLOAT = TensorProto.FLOAT
 
+def write_encoder(graph: Graph, network: Network, exits: list[Exit], path: Path) -> None:
+    """Token ids to each token's four logits, its extra heads', and its values for the roles.
 
-class _Graph:
-    def __init__(self) -> None:
-        self._nodes: list[onnx.NodeProto] = []
-        self._constants: list[TensorProto] = []
-
-    def add(self, operator: str, *inputs: str | Tensor | NDArray[Any], **attributes: Any) -> str:
-        """Append a node and name its output. An input is a name or a constant."""
-        names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
-        output = f"{operator}_{len(self._nodes)}"
-        self._nodes.append(helper.make_node(operator, names, [output], **attributes))
-        return output
-
-    def matrix(self, weight: Tensor) -> str:
-        """A linear layer's weight, ready to multiply from the right."""
-        rows, scales = _quantise(weight)
-        return self.add("Mul", self.add("Cast", rows.T, to=_FLOAT), scales.T)
-
-    def lookup(self, table: Tensor, ids: str) -> str:
-        rows, scales = _quantise(table)
-        found = self.add("Cast", self.add("Gather", rows, ids), to=_FLOAT)
-        return self.add("Mul", found, self.add("Gather", scales, ids))
-
-    def count_to(self, value: str, axis: int) -> str:
-        """0, 1, 2, ... along one axis of `value`."""
-        size = self.add("Gather", self.add("Shape", value), np.array(axis))
-        return self.add("Range", np.array(0), size, np.array(1))
-
-    def save(self, path: Path, inputs: Mapping[str, tuple[int, list[str]]], output: str) -> None:
-        graph = helper.make_graph(
-            self._nodes,
-            path.stem,
-            [helper.make_tensor_value_info(name, *kind) for name, kind in inputs.items()],
-            [helper.make_tensor_value_info(output, _FLOAT, None)],
-            self._constants,
-        )
-        operators = [helper.make_opsetid("", 20), helper.make_opsetid(_FUSED, 1)]
-        onnx.save(helper.make_model(graph, opset_imports=operators, ir_version=9), path)
-
-    def _constant(self, value: Tensor | NDArray[Any]) -> str:
-        array = value.detach().numpy() if isinstance(value, Tensor) else value
-        self._constants.append(numpy_helper.from_array(array, f"constant_{len(self._constants)}"))
-        return self._constants[-1].name
-
-
-def _quantise(weight: Tensor) -> tuple[Tensor, Tensor]:
-    scales = weight.detach().abs().amax(1, keepdim=True).clamp(min=1e-8) / 127
-    return (weight.detach() / scales).round().to(torch.int8), scales
-
-
-def write_encoder(network: Network, path: Path) -> None:
-    """Token ids to each token's four logits, its extra heads', and its values for the roles."""
+    Those are for the rows that pass every exit. Each exit also gives its guess at the rows that
+    reach it, and lets go of those whose claim logit is under its value in the input `exits`.
+    """
     assert network.shapes is not None
     assert network.roles is not None
     bert: Any = network.encoder
     if (bert.config.model_type, bert.config.hidden_act) != ("bert", "gelu"):
         raise StopError(f"a compact model needs a BERT encoder, not {bert.config.model_type}")
-    graph, embeddings = _Graph(), bert.embeddings
+    embeddings = bert.embeddings
     shapes = network.shapes.weight + embeddings.token_type_embeddings.weight[0]
     words = graph.lookup(embeddings.word_embeddings.weight, "ids")
     places = graph.add("Gather", embeddings.position_embeddings.weight, graph.count_to("ids", 1))
@@ -87,40 +34,61 @@ def write_encoder(network: Network, path: Path) -> None:
         "Add", graph.add("Add", words, places), graph.add("Gather", shapes, "shapes")
     )
     norm = embeddings.LayerNorm
-    layers = [graph.add("LayerNormalization", summed, norm.weight, norm.bias, epsilon=norm.eps)]
-    for layer in bert.encoder.layer:
-        layers.append(_layer(graph, layer, layers[-1], bert.config.num_attention_heads))
-    both = graph.add("Concat", layers[-1], layers[len(layers) // 2], axis=-1)
-    heads: list[Any] = [network.scores, *network.heads.values()]
-    own = torch.cat([head.weight for head in heads])
+    states = graph.add("LayerNormalization", summed, norm.weight, norm.bias, epsilon=norm.eps)
+    rows, guesses = {"states": states, "lengths": "lengths"}, list[str]()
+    for done, layer in enumerate(bert.encoder.layer):
+        for each in (each for each in exits if each.after == done):
+            least = graph.add("Gather", "exits", np.array(len(guesses)))
+            guesses.append(_guess(graph, each, rows["states"], rows["lengths"]))
+            claim = graph.add("Gather", guesses[-1], np.array(0), axis=1)
+            stays = graph.add("Not", graph.add("Less", claim, least))
+            rows = {name: graph.add("Compress", own, stays, axis=0) for name, own in rows.items()}
+        heads = bert.config.num_attention_heads
+        rows["states"] = _layer(graph, layer, rows["states"], rows["lengths"], heads)
+        if done + 1 == (len(bert.encoder.layer) + 1) // 2:
+            rows["middle"] = rows["states"]
+    both = graph.add("Concat", rows["states"], rows["middle"], axis=-1)
+    maps: list[Any] = [network.scores, *network.heads.values()]
+    own = torch.cat([each.weight for each in maps])
     scores = torch.nn.functional.pad(own, (0, bert.config.hidden_size))
     weight = torch.cat([scores, network.roles.project.weight])
-    bias = torch.cat([head.bias for head in (*heads, network.roles.project)])
-    values = graph.add("Add", graph.add("MatMul", both, graph.matrix(weight)), bias)
-    rows = TensorProto.INT32, ["rows", "tokens"]
-    graph.save(path, {"ids": rows, "shapes": rows, "lengths": (rows[0], ["rows"])}, values)
+    bias = torch.cat([each.bias for each in (*maps, network.roles.project)])
+    values = graph.add("Add", graph.product(both, weight), bias)
+    tokens = TensorProto.INT32, ["rows", "tokens"]
+    inputs = {"ids": tokens, "shapes": tokens, "lengths": (TensorProto.INT32, ["rows"])}
+    graph.save(path, inputs | ({"exits": (FLOAT, ["exits"])} if exits else {}), values, *guesses)
 
 
-def _layer(graph: _Graph, layer: Any, states: str, heads: int) -> str:
-    def residual(block: Any, inner: str, skipped: str) -> str:
-        product = graph.add("MatMul", inner, graph.matrix(block.dense.weight))
+def _guess(graph: Graph, probe: Exit, states: str, lengths: str) -> str:
+    """Two logits for each row, from the mean of its tokens."""
+    sizes = graph.add("Unsqueeze", graph.add("Cast", lengths, to=FLOAT), np.array([1]))
+    places = graph.add("Cast", graph.count_to("ids", 1), to=FLOAT)
+    shares = graph.add("Div", graph.add("Cast", graph.add("Less", places, sizes), to=FLOAT), sizes)
+    logits = graph.add("MatMul", states, probe.weight.T.contiguous())
+    weighted = graph.add("Mul", logits, graph.add("Unsqueeze", shares, np.array([2])))
+    return graph.add("Add", graph.add("ReduceSum", weighted, np.array([1]), keepdims=0), probe.bias)
+
+
+def _layer(graph: Graph, layer: Any, states: str, lengths: str, heads: int) -> str:
+    def residual(block: Any, product: str, skipped: str) -> str:
+        summed = graph.add("Add", graph.add("Add", product, block.dense.bias), skipped)
         norm = block.LayerNorm
-        inputs = product, skipped, norm.weight, norm.bias, block.dense.bias
-        return graph.add("SkipLayerNormalization", *inputs, epsilon=norm.eps, domain=_FUSED)
+        return graph.add("LayerNormalization", summed, norm.weight, norm.bias, epsilon=norm.eps)
 
     maps = [getattr(layer.attention.self, name) for name in ("query", "key", "value")]
-    weight = graph.matrix(torch.cat([each.weight for each in maps]))
-    bias = torch.cat([each.bias for each in maps])
-    mixed = graph.add("Attention", states, weight, bias, "lengths", num_heads=heads, domain=_FUSED)
-    attended = residual(layer.attention.output, mixed, states)
-    widen = layer.intermediate.dense
-    wide = graph.add("MatMul", attended, graph.matrix(widen.weight))
-    return residual(layer.output, graph.add("BiasGelu", wide, widen.bias, domain=_FUSED), attended)
+    mapped = graph.split(graph.product(states, torch.cat([each.weight for each in maps])), 3)
+    inputs = *mapped, torch.cat([each.bias for each in maps]), lengths
+    mixed = graph.add("MultiHeadAttention", *inputs, num_heads=heads, domain=FUSED)
+    block, widen = layer.attention.output, layer.intermediate.dense
+    attended = residual(block, graph.product(mixed, block.dense.weight), states)
+    wide = graph.add(graph.gelu, graph.product(attended, widen.weight), widen.bias, domain=FUSED)
+    narrow = graph.product(wide, layer.output.dense.weight, after_gelu=True)
+    return residual(layer.output, narrow, attended)
 
 
 def write_roles(heads: RoleHeads, path: Path) -> None:
     """One sentence's word vectors and its verbs' positions to tag logits, [verb, word, tag]."""
-    graph, width, second_axis = _Graph(), heads.sizes[-1], np.array([1])
+    graph, width, second_axis = Graph(), heads.sizes[-1], np.array([1])
     as_word, as_verb = (
         graph.add("Slice", "vectors", np.array([start]), np.array([start + width]), second_axis)
         for start in (0, width)
@@ -144,7 +112,7 @@ def write_roles(heads: RoleHeads, path: Path) -> None:
         by_verb = graph.add("Transpose", both, perm=[0, 2, 1, 3])
         states = graph.add("Reshape", by_verb, np.array([0, 0, -1]))
     logits = graph.add("Add", graph.add("MatMul", states, heads.tags.weight.T), heads.tags.bias)
-    kinds = {"vectors": (_FLOAT, ["words", "width"]), "verbs": (TensorProto.INT64, ["verbs"])}
+    kinds = {"vectors": (FLOAT, ["words", "width"]), "verbs": (TensorProto.INT64, ["verbs"])}
     graph.save(path, kinds, graph.add("Transpose", logits, perm=[1, 0, 2]))
 
 

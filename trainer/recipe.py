@@ -62,6 +62,7 @@ class Recipe(_Strict):
     start_from_model: str | None = Field(
         default=None, description="a roberta model with the same adapter"
     )
+    layers: int | None = Field(default=None, gt=0, description="of a compact model, if fewer")
     seed: int = 0
     seeds: list[int] = Field(default=[], description="a run for each, in place of `seed`")
     folds: list[Fold] = Field(
@@ -104,6 +105,8 @@ class Recipe(_Strict):
             raise ValueError(
                 "a compact model has the default cleaning, mean pooling and no adapter"
             )
+        if self.layers and self.kind != "compact":
+            raise ValueError("only a compact model can have fewer layers than its base")
         return self
 
     def runs(self, seeds: list[int] | None, folds: int | None) -> dict[str, "Recipe"]:

@@ -25,10 +25,11 @@ _FIRST_STAGE = "first-stage"
 
 def train(recipe: Recipe, data: Path, run: Path) -> None:
     """Train into the folder `run`, going on from its checkpoint if it has one."""
-    network = _starting_network(recipe, data, run)
-    network.to("cuda" if torch.cuda.is_available() else "cpu")
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    network = _starting_network(recipe, data, run).to(device)
     in_context = recipe.start_from and recipe.kind == "compact"
-    examples = plan(recipe, data, _teacher(network.eval()) if in_context else None)
+    teacher = _teacher(load_trained(run / _FIRST_STAGE)[1].to(device)) if in_context else None
+    examples = plan(recipe, data, teacher)
     steps = -(-len(examples) // recipe.batch)
     network.train()
     learned = network.learned()

@@ -30,6 +30,8 @@ _FLAGS: dict[str, tuple[Any, ...]] = {
     "kibana": (str, "URL", "Also import the dashboard into this Kibana."),
     "model": (str, "NAME", "compact (the default), roberta, or a model folder."),
     "workers": (int, "N", "Worker processes."),
+    "cascade": (bool, None, "Let plain chatter leave early. Default: on", "--cascade/--no-cascade"),
+    "quantise": (bool, None, "Multiply integers. Default: on", "--quantise/--no-quantise"),
     "cleaning": (str, "NAME", "default, none, alex, corona, sw+c, or steps such as urls,emoji."),
     "splitter": (str, "NAME", "srl, sentence, none or allennlp."),
     "score_by": (str, "post|parts", "Read the post whole, or take its strongest part."),
@@ -62,7 +64,8 @@ _FLAGS: dict[str, tuple[Any, ...]] = {
 }
 STORE = ("db", "elasticsearch", "index")
 METHODS = ("cleaning", "splitter", "score_by", "head", "metadata", "outlets", "rewrite", "scorer")
-ANALYSIS = ("model", "workers", *METHODS)
+SHORTCUTS = ("cascade", "quantise")
+ANALYSIS = ("model", "workers", *SHORTCUTS, *METHODS)
 FILTERS = ("keywords", "languages", "since", "until")
 READING = ("source", "encoding", "date_order", *(name for name in _FLAGS if "_column" in name))
 FEED = ("keywords", "languages", "url", "state", "x_max_posts")

@@ -13,7 +13,7 @@ from monitor.detect.method import Splitter
 from monitor.detect.passages import Passage
 from monitor.detect.pooling import Floats, Reading
 from monitor.detect.scorer import View
-from monitor.detect.split import split
+from monitor.detect.split import split, verbs_that_matter
 
 _LONGEST_ROW = 6  # words in a verbless line that is part of a table
 _SHORTEST_HEADLINE = 3  # words; fewer only name a topic
@@ -57,7 +57,8 @@ def find_candidates(
     for passage in post if splitter != "sentence" else ():
         in_table = False
         for start, end in passage.sentences:
-            parse = compact.parse(encoded[passage.text].part(start, end), labeller)
+            sentence = encoded[passage.text].part(start, end)
+            parse = compact.parse(sentence, labeller, verbs_that_matter(sentence.tokens.text))
             tags = [passage.post.is_tag(passage.start + start + first) for first, _ in parse.words]
             has_verb = any(part.startswith(("VB", "MD")) for part in parse.parts_of_speech)
             own = [

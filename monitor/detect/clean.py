@@ -1,5 +1,6 @@
 """The default cleaning profile of Tsou (2023), with a map back to the original's characters."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import regex
@@ -59,18 +60,22 @@ def clean(original: str) -> Cleaned:
     masked = _NOISE.sub(lambda noise: _REMOVED * len(noise[0]), original)
     masked = masked[: _end_of_body(masked)]
     silent = {sign.start() for signs in (HASHTAG, _INVISIBLE) for sign in signs.finditer(masked)}
-    letters: list[str] = []
+    pieces: list[str] = []
     origin: list[int] = []
     for chunk in _CHUNK.finditer(masked):
-        kept = [index for index in range(*chunk.span()) if index not in silent]
+        kept: Sequence[int] = range(*chunk.span())
+        word = chunk[0]
+        if silent and not silent.isdisjoint(kept):
+            kept = [index for index in kept if index not in silent]
+            word = "".join(masked[index] for index in kept)
         if not kept:
             continue
-        if origin and (gap := _separator(masked[origin[-1] + 1 : kept[0]], masked[kept[0]])):
-            letters.append(gap)
+        if origin and (gap := _separator(masked[origin[-1] + 1 : kept[0]], word[0])):
+            pieces.append(gap)
             origin.append(chunk.start() - 1)
-        letters.extend(masked[index] for index in kept)
+        pieces.append(word)
         origin.extend(kept)
-    return Cleaned(original, "".join(letters), origin)
+    return Cleaned(original, "".join(pieces), origin)
 
 
 def _separator(gap: str, following: str) -> str:

@@ -1,6 +1,7 @@
 """The compact model on ONNX Runtime: one encoder pass gives scores, verbs and their roles."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,32 +11,37 @@ from tokenizers import Tokenizer
 
 from monitor.detect.batching import Ints, read_in_batches
 from monitor.detect.frames import Argument, Frame, Labeller, Parse
-from monitor.detect.manifest import ENCODER, ROLES, SPAN_HEAD, TOKENIZER, Manifest
+from monitor.detect.manifest import ENCODER, INTEGER_ENCODER, ROLES, SPAN_HEAD, TOKENIZER, Manifest
 from monitor.detect.pooling import Floats, Reading
 from monitor.detect.sentences import words
-from monitor.detect.tokens import Vocabulary
+from monitor.detect.tokens import WINDOW, Vocabulary
 
-_TOKEN_BUDGET = 384  # small enough to stay in cache, and to keep padding rare
+_TOKEN_BUDGET = 384  # small enough to stay in cache
+_PADDED_TO = 2
+_GUESS = 2  # logits, which fill the row of a text that left early
 _SURE = 0.4  # chosen on the treebank's dev set
 _ONCE = ("ARG0", "ARG1", "ARG2", "ARG3", "ARG4")  # roles that a verb has only one of
 
 
 class Compact:
-    def __init__(self, folder: Path, manifest: Manifest, threads: int) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        self._encoder, self._tagger = (
-            onnxruntime.InferenceSession(folder / name, options, ["CPUExecutionProvider"])
-            for name in (ENCODER, ROLES)
-        )
-        self._vocabulary = Vocabulary(Tokenizer.from_file(str(folder / TOKENIZER)))
+    def __init__(self, folder: Path, manifest: Manifest, threads: int, *, quantise: bool) -> None:
+        in_integers = quantise and INTEGER_ENCODER in manifest.sha256
+        self._encoder = _session(folder / (INTEGER_ENCODER if in_integers else ENCODER), threads)
+        self._tagger = _session(folder / ROLES, 1)  # too small to share out
+        self.vocabulary = Vocabulary(Tokenizer.from_file(str(folder / TOKENIZER)))
+        self._exits = np.array(manifest.exits, np.float32)
         self._roles = manifest.roles
         self._parts_of_speech = manifest.parts_of_speech
         self._first_role_column = 4 + len(manifest.heads)
         self._span_column = manifest.column(SPAN_HEAD) if SPAN_HEAD in manifest.heads else None
 
     def read(self, texts: Sequence[str]) -> list[Reading]:
-        return read_in_batches(texts, self._vocabulary, self._encode, _TOKEN_BUDGET)
+        return self._read(texts, np.full_like(self._exits, -np.inf))
+
+    def screen(self, texts: Sequence[str]) -> list[Reading | Floats]:
+        """As `read`, but plain chatter leaves the encoder early, with a guess at its logits."""
+        found = self._read(texts, self._exits)
+        return [each.values[0] if each.values.shape[1] == _GUESS else each for each in found]
 
     def marks(self, values: Floats) -> Floats:
         """Each token's chance of lying inside a claim. One half, if the model cannot tell."""
@@ -43,22 +49,20 @@ class Compact:
             return np.full(len(values), 0.5, np.float32)
         return np.exp(-np.logaddexp(0, -values[:, self._span_column]))
 
-    def parse(self, sentence: Reading, labeller: Labeller | None = None) -> Parse:
-        """Label the roles in a sentence that `read` has encoded. The encoder does not run again."""
+    def parse(self, sentence: Reading, labeller: Labeller | None = None, fewest: int = 1) -> Parse:
+        """Label the roles in a sentence that `read` has encoded, if it has the `fewest` verbs."""
         text, spans = sentence.tokens.text, words(sentence.tokens.text)
         firsts = [sentence.tokens.within(*span)[0] for span in spans]
         values = sentence.values[firsts, self._first_role_column :]
         is_verb, parts, vectors = np.split(values, [1, 1 + len(self._parts_of_speech)], 1)
-        frames = (
-            labeller([text[start:end] for start, end in spans])
-            if labeller
-            else self._frames(vectors, np.flatnonzero(is_verb > 0))
-        )
+        verbs = np.flatnonzero(is_verb > 0)
+        if labeller:
+            frames = labeller([text[start:end] for start, end in spans])
+        else:
+            frames = self._frames(vectors, verbs) if len(verbs) >= fewest else []
         return Parse(text, spans, [self._parts_of_speech[at] for at in parts.argmax(1)], frames)
 
     def _frames(self, vectors: Floats, verbs: NDArray[np.intp]) -> list[Frame]:
-        if not len(verbs):
-            return []
         (logits,) = self._tagger.run(None, {"vectors": vectors, "verbs": verbs})
         logits[np.arange(len(verbs)), verbs, 1:] = -np.inf  # a verb is not its own argument
         chances = np.exp(logits - logits.max(2, keepdims=True))
@@ -66,10 +70,25 @@ class Compact:
         found = zip(verbs.tolist(), best_tags(logits).tolist(), chances, strict=True)
         return [self._frame(*each) for each in found]
 
-    def _encode(self, ids: Ints, shapes: Ints, lengths: Ints) -> Floats:
-        values: Floats
-        (values,) = self._encoder.run(None, {"ids": ids, "shapes": shapes, "lengths": lengths})
-        return values
+    def _read(self, texts: Sequence[str], exits: Floats) -> list[Reading]:
+        encode = partial(self._encode, exits)
+        return read_in_batches(texts, self.vocabulary, encode, _TOKEN_BUDGET, _PADDED_TO)
+
+    def _encode(self, exits: Floats, ids: Ints, shapes: Ints, lengths: Ints) -> list[Floats]:
+        if ids.shape[1] > WINDOW // 2:  # it may be a piece of a longer text
+            exits = np.full_like(exits, -np.inf)
+        inputs = {"ids": ids, "shapes": shapes, "lengths": lengths}
+        values, *guesses = self._encoder.run(
+            None, inputs | ({"exits": exits} if len(exits) else {})
+        )
+        rows, found = np.arange(len(ids)), dict[int, Floats]()
+        for least, guess in zip(exits, guesses, strict=True):
+            leaves = guess[:, 0] < least
+            filled = guess[leaves, None].repeat(ids.shape[1], 1)
+            found |= zip(rows[leaves].tolist(), filled, strict=True)
+            rows = rows[~leaves]
+        found |= zip(rows.tolist(), values, strict=True)
+        return [found[row] for row in range(len(ids))]
 
     def _frame(self, verb: int, tags: list[int], chances: Floats) -> Frame:
         """An argument is as sure as its start, its weakest other word, and its end."""
@@ -90,19 +109,39 @@ class Compact:
         return Frame(verb, sure, tuple(each for each in found if each not in sure))
 
 
+def _session(path: Path, threads: int) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    # On a CPU that fusion is six times slower than the two steps that it joins.
+    slower = {"SkipLayerNormFusion"}
+    return onnxruntime.InferenceSession(
+        path, options, ["CPUExecutionProvider"], disabled_optimizers=slower
+    )
+
+
 def best_tags(logits: Floats) -> Ints:
-    """Viterbi over [frame, word, tag]. Tag 0 is outside, 2r + 1 begins role r, 2r + 2 goes on."""
+    """The best path in [frame, word, tag]. 0 is outside, 2r + 1 begins role r, 2r + 2 goes on."""
+    path: Ints = logits.argmax(2).astype(np.int32)
+    role = (path + 1) // 2
+    begins = np.diff(role, prepend=0) != 0
+    # Most often each word's own best tag is allowed, and there is nothing to search for.
+    if (broken := (begins & (role > 0) & (path % 2 == 0)).any(1)).any():
+        path[broken] = _viterbi(logits[broken])
+    return path
+
+
+def _viterbi(logits: Floats) -> Ints:
     frames, length, tags = logits.shape
-    going_on = np.arange(2, tags, 2)
+    going_on, rows = np.arange(2, tags, 2), np.arange(frames)
     best = logits[:, 0].copy()
     best[:, going_on] = -np.inf
     came_from = np.zeros(logits.shape, np.int32)
     for word in range(1, length):
         came_from[:, word] = best.argmax(1)[:, None]
-        came_from[:, word, going_on] = going_on - (best[:, going_on - 1] > best[:, going_on])
-        best = np.take_along_axis(best, came_from[:, word], 1) + logits[:, word]
+        came_from[:, word, 2::2] = going_on - (best[:, 1::2] > best[:, 2::2])
+        best = best[rows[:, None], came_from[:, word]] + logits[:, word]
     path = np.zeros((frames, length), np.int32)
     path[:, -1] = best.argmax(1)
     for word in range(length - 1, 0, -1):
-        path[:, word - 1] = came_from[np.arange(frames), word, path[:, word]]
+        path[:, word - 1] = came_from[rows, word, path[:, word]]
     return path

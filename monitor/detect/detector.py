@@ -1,6 +1,6 @@
 """The detector: texts in, findings out. It does no I/O once its model is loaded."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +13,7 @@ from monitor.detect.manifest import read_manifest
 from monitor.detect.method import Method
 from monitor.detect.passages import Passage, passages
 from monitor.detect.pooling import Floats, Reader, Reading, alone, pooled
-from monitor.detect.scorer import Scorer
-from monitor.errors import StopError
+from monitor.detect.scorer import Scorer, load_reader
 
 _NO_WORDS = np.array([-20, -20], np.float32)
 _SURE = 0.99  # the score of a post that someone else has said yes to
@@ -31,21 +30,30 @@ class Detector:
         threads: int = 1,
         method: Method | None = None,
         labeller: Labeller | None = None,
+        *,
+        cascade: bool = True,
+        quantise: bool = True,
+        readers: list[Reader] | None = None,
     ) -> None:
-        """`labeller` gives the frames in place of the compact model's own role heads."""
+        """`labeller` stands in for the compact model's role heads, and `readers` for RoBERTa."""
         self.manifest = manifest = read_manifest(folder)
         self.method, self._labeller = method or manifest.method, labeller
         splitter, is_compact = folder / manifest.splitter, manifest.kind == "compact"
-        self.compact = Compact(
-            splitter, manifest if is_compact else read_manifest(splitter), threads
-        )
+        own = manifest if is_compact else read_manifest(splitter)
+        self.compact = Compact(splitter, own, threads, quantise=quantise)
         # How much of each score is read off the pass that the compact model makes to split.
         self._share = 1.0 if is_compact else manifest.blend
         if self.method.cleaning != "default" or self.method.head:
             self._share = 0
+        # The cascade was fitted to whole posts, and to the compact model's idea of a claim.
+        is_fitted = bool(manifest.exits or manifest.ruled_out_below)
+        self._cascade = cascade and is_fitted and self._share > 0 and self.method.score_by == "post"
         if self._share < 1:
             cleanings = [self.method.cleaning] if is_compact else self._cleanings()
-            readers = [self.compact.read] if is_compact else self._load_roberta(folder, threads)
+            if is_compact:
+                readers = [self.compact.read]
+            elif not readers:
+                readers = [load_reader(folder / f, manifest, threads) for f in manifest.adapters()]
             column = manifest.column(self.method.head) if self.method.head else None
             self._scorer = Scorer(list(zip(readers, cleanings, strict=True)), column)
 
@@ -73,43 +81,63 @@ class Detector:
     ) -> list[tuple[Floats, list[tuple[Candidate, Floats]]]]:
         """Each post's logits, and its candidates with theirs."""
         posts, known = [passages(text) for text in texts], _Known()
-        encoded = self._encode(posts) if self._share else {}
-        whole = self._whole(posts, encoded, known) if self.method.score_by == "post" else None
-        if whole is not None:  # roles are labelled only where there is a claim to find
+        encoded: _Readings = {}
+        whole = None
+        if self.method.score_by == "post":
+            whole, encoded = self._whole(posts, known)
+            # Roles are labelled only where there is a claim to find.
             posts = [post if is_claim(at, whole[at]) else [] for at, post in enumerate(posts)]
-        encoded = encoded or self._encode(posts)
+        unread = [each.text for post in posts for each in post if each.text not in encoded]
+        encoded |= zip(unread, self.compact.read(unread), strict=True)
         candidates = [
             find_candidates(post, encoded, self.compact, self.method.splitter, self._labeller)
             for post in posts
         ]
-        flat = [each for post in candidates for each in post]
-        logits = self._blended(flat, (alone(each.logits) for each in flat), known)
-        scored = [[(each, next(logits)) for each in post] for post in candidates]
+        # With the cascade, RoBERTa's reading of a post serves for its only candidate.
+        fewest = 2 if self._cascade and self._share < 1 else 1
+        flat = [each for post in candidates if len(post) >= fewest for each in post]
+        logits = iter(self._blended(flat, [alone(each.logits) for each in flat], known))
+        scored = [
+            [(each, whole[at] if whole and len(post) < fewest else next(logits)) for each in post]
+            for at, post in enumerate(candidates)
+        ]
         whole = whole or [_strongest([own for _, own in post]) for post in scored]
         return list(zip(whole, scored, strict=True))
 
-    def _encode(self, posts: list[list[Passage]]) -> _Readings:
-        texts = [passage.text for post in posts for passage in post]
-        return dict(zip(texts, self.compact.read(texts), strict=True))
-
-    def _whole(self, posts: list[list[Passage]], encoded: _Readings, known: _Known) -> list[Floats]:
-        """A post holds a claim if any of its passages does."""
+    def _whole(self, posts: list[list[Passage]], known: _Known) -> tuple[list[Floats], _Readings]:
+        """A post holds a claim if any of its passages does. Also gives those that were encoded."""
         flat = [passage for post in posts for passage in post]
-        own = (pooled([encoded[p.text].part(*span) for span in p.sentences]) for p in flat)
-        logits = self._blended(flat, own, known)
-        return [_strongest([next(logits) for _ in post]) for post in posts]
+        texts = [passage.text for passage in flat if self._share]
+        found = self.compact.screen(texts) if self._cascade else self.compact.read(texts)
+        own = [
+            pooled([each.part(*span) for span in passage.sentences])
+            if isinstance(each, Reading)
+            else each
+            for passage, each in zip(flat, found, strict=False)
+        ]
+        logits = iter(self._blended(flat, own, known))
+        encoded = {
+            t: each for t, each in zip(texts, found, strict=True) if isinstance(each, Reading)
+        }
+        return [_strongest([next(logits) for _ in post]) for post in posts], encoded
 
     def _blended(
-        self, parts: Sequence[Passage | Candidate], compacts: Iterator[Floats], known: _Known
-    ) -> Iterator[Floats]:
+        self, parts: Sequence[Passage | Candidate], compacts: list[Floats], known: _Known
+    ) -> list[Floats]:
+        """With the cascade, what the compact model rules out keeps that model's logits."""
         if self._share == 1:
             return compacts
-        read = self._scorer.score([each.view for each in parts], known)
         if not self._share:
-            return iter(read)
-        return (
-            own + self._share * (other - own) for own, other in zip(read, compacts, strict=True)
-        )
+            return self._scorer.score([each.view for each in parts], known)
+        least = self.manifest.ruled_out_below if self._cascade else 0
+        doubted = [
+            at for at, own in enumerate(compacts) if self.manifest.claim.chance(own[0]) >= least
+        ]
+        read = self._scorer.score([parts[at].view for at in doubted], known)
+        logits = list(compacts)
+        for at, own in zip(doubted, read, strict=True):
+            logits[at] = own + self._share * (compacts[at] - own)
+        return logits
 
     def _finding(
         self, post: Floats, scored: list[tuple[Candidate, Floats]], verdict: bool | None
@@ -140,17 +168,6 @@ class Detector:
     def _cleanings(self) -> list[str]:
         own = self.method.cleaning == self.manifest.method.cleaning
         return [each if own else self.method.cleaning for each in self.manifest.adapters().values()]
-
-    def _load_roberta(self, folder: Path, threads: int) -> list[Reader]:
-        try:
-            from monitor.detect.roberta import Roberta
-        except ModuleNotFoundError as error:
-            raise StopError(
-                f"model {self.manifest.name} needs {error.name}: install claimwatch with the "
-                "extra [roberta], as in pip install '.[roberta]'"
-            ) from error
-        files = self.manifest.adapters()
-        return [Roberta(folder / name, self.manifest, threads).read for name in files]
 
 
 def _chosen(claims: list[Claim], inside: list[float], threshold: float) -> tuple[Claim, ...]:

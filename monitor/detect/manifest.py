@@ -10,9 +10,10 @@ from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 from monitor.detect.method import Cleaning, Method
 from monitor.errors import StopError, first_problem
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 had no cascade and no integer graph
 MANIFEST = "manifest.json"
 ENCODER, ROLES, TOKENIZER = "encoder.onnx", "roles.onnx", "tokenizer.json"
+INTEGER_ENCODER = "encoder-int8.onnx"  # another graph over the weights in ENCODER
 ADAPTER = "adapter.safetensors"
 SPAN_HEAD = "span"  # says of each token whether it is inside a claim
 _SHIPPED = Path(__file__).parent.parent / "models"
@@ -58,6 +59,9 @@ class Manifest(_Versioned):
     metadata: dict[str, SecondStage] = {}
     splitter: str = "."  # the folder of a compact model, relative to this one
     blend: float = Field(default=0, ge=0, le=1)  # the splitter's share in the logits
+    # The cascade. For each of a compact model's exits, the claim logit under which a text leaves.
+    exits: list[float] = []
+    ruled_out_below: float = Field(default=0, ge=0, le=1)  # the splitter's score, for RoBERTa
     roles: list[str] = []
     parts_of_speech: list[str] = []
     claim: Calibration = Calibration()

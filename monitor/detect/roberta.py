@@ -10,8 +10,10 @@ from safetensors.torch import load_file
 from monitor.detect.batching import Ints, read_in_batches
 from monitor.detect.manifest import Manifest
 from monitor.detect.pooling import Floats, Reading
-from monitor.detect.tokens import Vocabulary
+from monitor.detect.tokens import WINDOW, Vocabulary
 from monitor.errors import StopError
+
+_CPU_BUDGET, _GPU_BUDGET = 512, 16_384  # tokens in a batch
 
 
 def load_base(name: str, revision: str) -> tuple[transformers.PreTrainedModel, Vocabulary]:
@@ -34,7 +36,7 @@ def load_base(name: str, revision: str) -> tuple[transformers.PreTrainedModel, V
 
 
 class Roberta:
-    def __init__(self, file: Path, manifest: Manifest, threads: int) -> None:
+    def __init__(self, file: Path, manifest: Manifest, threads: int, gpu: int = 0) -> None:
         torch.set_num_threads(threads)
         encoder, self._vocabulary = load_base(manifest.base_model, manifest.base_revision)
         adapter = {name: weight.float() for name, weight in load_file(file).items()}
@@ -45,8 +47,8 @@ class Roberta:
                 elif f"{name}.up" in adapter:
                     weight.add_(adapter[f"{name}.up"] @ adapter[f"{name}.down"])
         cuda = torch.cuda.is_available()
-        self._device = torch.device("cuda" if cuda else "cpu")
-        self._budget = 16_384 if cuda else 512
+        self._device = torch.device("cuda", gpu) if cuda else torch.device("cpu")
+        self._budget = _GPU_BUDGET if cuda else _CPU_BUDGET
         self._encoder: torch.nn.Module = encoder
         self._encoder.to(self._device, torch.float16 if cuda else torch.float32).eval()
         layers = ["scores", *(f"heads.{name}" for name in manifest.heads)]
@@ -55,9 +57,19 @@ class Roberta:
             for part in ("weight", "bias")
         ]
         self._pooling = manifest.pooling
+        if cuda:  # a full batch, to choose kernels and find what fits before the first post
+            self.read([f"{at} {'a ' * (WINDOW - 4)}" for at in range(self._budget // WINDOW)])
 
     def read(self, texts: Sequence[str]) -> list[Reading]:
-        return read_in_batches(texts, self._vocabulary, self._encode, self._budget)
+        """After running out of memory, batches are half the size from then on."""
+        while True:
+            try:
+                return read_in_batches(texts, self._vocabulary, self._encode, self._budget)
+            except torch.OutOfMemoryError:
+                if self._budget <= WINDOW:
+                    raise
+                self._budget //= 2
+            torch.cuda.empty_cache()  # only here have the failed batch's tensors been let go
 
     @torch.inference_mode()
     def _encode(self, ids: Ints, _shapes: Ints, lengths: Ints) -> Floats:

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from monitor.detect.manifest import Manifest
 from monitor.detect.pooling import Floats, Reader, alone
 from monitor.detect.profiles import cleaned_by
+from monitor.errors import StopError
 
 
 class View(NamedTuple):
@@ -44,6 +47,17 @@ class Scorer:
         if self.column is not None:
             logits[0] = values[:, self.column].mean()
         return logits
+
+
+def load_reader(file: Path, manifest: Manifest, threads: int, gpu: int = 0) -> Reader:
+    try:
+        from monitor.detect.roberta import Roberta
+    except ModuleNotFoundError as error:
+        raise StopError(
+            f"model {manifest.name} needs {error.name}: install claimwatch with the "
+            "extra [roberta], as in pip install '.[roberta]'"
+        ) from error
+    return Roberta(file, manifest, threads, gpu).read
 
 
 def _mean_chance(logits: Floats) -> Floats:

@@ -19,6 +19,7 @@ _JOINT = regex.compile(
     r"(?ir)(?:(?:[,;|\u2013\u2014\u2026]|\s-+|--|\.{2,})\s*(?<word>and|but|yet|&|so)?"
     r"|\s(?<word>and|but|&))(?:\s+(?:then|also))?\s*$"
 )
+_ANY_JOINT = regex.compile(r"(?i)[,;|&\u2013\u2014\u2026]|\s-|--|\.\.|\s(?:and|but)")
 _AUXILIARY = regex.compile(
     r"(?i)am|is|are|was|were|be|been|being|ha(?:s|ve|d)|do(?:es)?|did|got|['\u2019](?:s|re|ve|m|d)"
 )
@@ -38,6 +39,13 @@ class _Clause:
 class _Cut:
     joint: range  # the comma or conjunction, which neither side keeps
     carried: range  # a subject, time or place that the next clause shares with an earlier one
+
+
+def verbs_that_matter(sentence: str) -> int:
+    """With fewer verbs than this, frames cannot change how the sentence is split."""
+    if "@" in sentence:  # they tell a subject from an addressee
+        return 1
+    return 2 if _ANY_JOINT.search(sentence) else len(sentence) + 1
 
 
 def split(parse: Parse, tags: Sequence[bool]) -> list[list[Span]]:
