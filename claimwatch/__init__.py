@@ -1,6 +1,40 @@
 """claimwatch's one public import. The packages `monitor` and `trainer` are private."""
 
-from importlib.metadata import version
+from collections.abc import Iterable
+from os import PathLike, fspath
+from typing import Any, overload
 
-__all__ = ["__version__"]
-__version__ = version("claimwatch")
+__all__ = ["__version__", "detect"]
+__version__: str
+
+
+@overload
+def detect(  # type: ignore[overload-overlap]
+    texts: str, *, model: str | PathLike[str] = "compact"
+) -> dict[str, Any]: ...
+@overload
+def detect(
+    texts: Iterable[str], *, model: str | PathLike[str] = "compact"
+) -> list[dict[str, Any]]: ...
+def detect(
+    texts: str | Iterable[str], *, model: str | PathLike[str] = "compact"
+) -> dict[str, Any] | list[dict[str, Any]]:
+    """A text's claims and scores, or a list with those of each text, in order.
+
+    The keys are `text`, `skipped`, `claim_score`, `check_worthiness`, `model` and `claims`, as the
+    `detect` command prints them. `model` is compact, roberta or a folder, and is loaded once.
+    """
+    from monitor.notebook import detect_texts
+
+    if isinstance(texts, str):
+        return detect_texts([texts], fspath(model))[0]
+    return detect_texts(list(texts), fspath(model))
+
+
+def __getattr__(name: str) -> str:
+    """Looked up when asked for, because every start of the command imports this module."""
+    if name != "__version__":
+        raise AttributeError(f"module 'claimwatch' has no attribute {name!r}")
+    from importlib.metadata import version
+
+    return version("claimwatch")
