@@ -34,7 +34,7 @@ class Scoring(Frozen):
         logits = self.meaning * cosines + self.words * np.sqrt(overlaps) + self.bias
         scores = 1 / (1 + np.exp(-logits / _SPREAD))
         held_under = np.minimum(scores, CUT - 0.05 + 0.049 * scores)
-        return np.where(overlaps >= enough, scores, held_under).round(4)
+        return np.asarray(np.where(overlaps >= enough, scores, held_under).round(4), np.float64)
 
 
 @cache
