@@ -7,14 +7,18 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.product
 	@rm -f demo.db demo.db-shm demo.db-wal
 	$(BIN)/claimwatch replay examples/feed.jsonl --db demo.db
+	$(BIN)/claimwatch factchecks import examples/factchecks.json --db demo.db \
+		|| echo "The demo goes on without fact-checks."
 	$(BIN)/claimwatch search water --limit 5 --db demo.db
 	$(BIN)/claimwatch report --sort spread --title "Veloria tip sheet" --db demo.db
 
+# The tests start hundreds of commands, and none should have to compile its modules again.
+test: export PYTHONDONTWRITEBYTECODE =
 test: $(VENV)/.development
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "claimwatch needs Python 3.11 or later: try make PYTHON=python3.11")'
@@ -25,5 +29,5 @@ $(VENV)/.product: pyproject.toml | $(BIN)/pip
 	@touch $@
 
 $(VENV)/.development: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
 	@touch $@

@@ -14,6 +14,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)  # before xdist reads the groups
+def pytest_collection_modifyitems(items):
+    """A group runs in one process, so each server and each file's fixtures are made once."""
+    for item in items:
+        group = "servers" if item.get_closest_marker("servers") else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
 def _need_java():
     if missing := servers.missing_tools():
         reason = f"real servers need Java 17 and Maven, and {' and '.join(missing)} is not on PATH"
@@ -61,7 +69,7 @@ def compact():
 
 @pytest.fixture(scope="session")
 def roberta():
-    return Detector(find_model("roberta"), threads=2)
+    return Detector(find_model("roberta"), threads=1)
 
 
 @pytest.fixture(scope="session", params=["compact", "roberta"])

@@ -23,6 +23,7 @@ class Pipeline:
             "CLAIMWATCH_BROKERS": brokers,
             "CLAIMWATCH_ELASTICSEARCH": elasticsearch,
             "CLAIMWATCH_KAFKA_SESSION_TIMEOUT": "4",
+            "CLAIMWATCH_WORKERS": "1",  # each loads the model
             **{f"CLAIMWATCH_{setting}": name for setting in ("TOPIC", "GROUP", "INDEX")},
         }
 
@@ -88,7 +89,9 @@ class Pipeline:
         expected = {claim.key: claim for claim in clean.claims.matching(Query())}
         assert len(expected) > 10
         for claim in streamed.claims.matching(Query()):
-            twin = vars(expected.pop(claim.key)) | {"time": claim.time}
+            twin = vars(expected.pop(claim.key)).copy()
+            if not claim.dated:  # each store took the time of its own write
+                twin |= {"time": claim.time, "last_seen": claim.last_seen}
             for score in ("score", "check_worthiness"):
                 twin[score] = pytest.approx(twin[score], abs=1e-4)
             assert vars(claim) == twin

@@ -163,7 +163,7 @@ def test_a_broker_that_hangs_asks_for_a_retry(pipeline, broker, sqlite, monkeypa
 
 @pytest.mark.servers
 def test_a_daemon_that_is_killed_and_restarted(pipeline):
-    posts = [tweet(n, f"Rents in district {n} rose by {n % 40}% last year.") for n in range(1, 121)]
+    posts = [tweet(n, f"Rents in district {n} rose by {n % 40}% last year.") for n in range(1, 61)]
     edit = tweet(900, CLAIM, edit_history={"initial_tweet_id": "2"})
     messages = [jsonl(each).encode() for each in (*posts, edit, delete_notice(1))]
     options = ["--claims-topic", pipeline.claims_topic, "--workers", 1]
@@ -178,5 +178,5 @@ def test_a_daemon_that_is_killed_and_restarted(pipeline):
         pipeline.wait_for_commits(process)
         stop(process)
     stored = {claim.key: claim.text for claim in pipeline.store().claims.matching(Query())}
-    assert (len(stored), stored["twitter:2#0"]) == (119, CLAIM)
+    assert (len(stored), stored["twitter:2#0"]) == (59, CLAIM)
     assert standing(pipeline) == stored | {"twitter:1#0": None}

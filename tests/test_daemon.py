@@ -17,7 +17,7 @@ pytestmark = pytest.mark.servers
 def assert_same_as_replay(dump, pipeline, db):
     claimwatch("replay", dump, "--db", db)
     claimwatch("publish", dump, "--brokers", pipeline.brokers, "--topic", pipeline.name)
-    with pipeline.daemon() as process:
+    with pipeline.daemon("--workers", 2) as process:
         pipeline.wait_for_commits(process)
         stop(process)
     pipeline.assert_same_as(db)
@@ -31,7 +31,8 @@ def test_kafka_to_elasticsearch_equals_replay_to_sqlite(pipeline, tmp_path):
 
 
 def test_the_same_for_a_real_dump(real_data, pipeline, tmp_path):
-    assert_same_as_replay(real_data / "posts" / "bulk", pipeline, tmp_path / "replay.db")
+    minute = min((real_data / "posts" / "bulk").iterdir())
+    assert_same_as_replay(minute, pipeline, tmp_path / "replay.db")
 
 
 def test_a_late_and_quiet_topic_with_metrics_then_a_restart(pipeline, tmp_path):

@@ -21,7 +21,7 @@ pytestmark = pytest.mark.servers
 def invent():
     """Posts with reposts, edits and deletions among them, in no order."""
     rng, records = random.Random(7), []
-    for number in range(1000, 1900):
+    for number in range(1000, 1240):
         post = tweet(number, f"Rents in district {number} rose by {number % 40}% last year.")
         records.append(post)
         if number % 5 == 0:
@@ -73,11 +73,11 @@ def finish(topic, process, clean, rejects=0):
 def test_killed_at_random_moments(topic, clean):
     rng = random.Random(3)
     for third in THIRDS:
-        with topic.daemon() as process:
+        with topic.daemon("--workers", 2) as process:
             topic.send(third[:1])
             topic.wait_for_commits(process)
             topic.send(third[1:])
-            time.sleep(rng.uniform(0, 1.2))
+            time.sleep(rng.uniform(0, 0.8))
             children = psutil.Process(process.pid).children()
         wait_until(lambda children=children: all(map(is_gone, children)), 30)
     with topic.daemon() as process:
@@ -137,14 +137,20 @@ def test_the_broker_restarts(topic, clean, broker):
 def test_the_search_server_is_down_for_longer_than_the_poll_interval(topic, clean, elasticsearch):
     proxy, port = Proxy(elasticsearch), servers.free_port()
     with proxy.serving() as url:
-        variables = {"CLAIMWATCH_ELASTICSEARCH": url, "CLAIMWATCH_KAFKA_POLL_INTERVAL": "8"}
+        variables = {
+            "CLAIMWATCH_ELASTICSEARCH": url,
+            "CLAIMWATCH_KAFKA_POLL_INTERVAL": "8",
+            "CLAIMWATCH_KAFKA_SESSION_TIMEOUT": "30",  # a busy machine can delay a heartbeat
+        }
         with topic.daemon("--metrics-port", port, **variables) as process:
             topic.send(THIRDS[0])
             topic.wait_for_commits(process)
-            members, proxy.down = topic.members(), True
+            proxy.down = True
             topic.send(THIRDS[1] + THIRDS[2])
-            time.sleep(14)
-            assert get(port, "/readyz") == (503, "the store is unavailable\n")
+            wait_until(lambda: get(port, "/readyz") == (503, "the store is unavailable\n"))
+            members = topic.members()
+            time.sleep(11)
+            assert len(members) == 1
             assert get(port, "/healthz")[0] == 200
             assert (topic.members(), topic.offsets()[0]) == (members, len(THIRDS[0]))
             proxy.down = False

@@ -59,11 +59,11 @@ def test_watch_reconnects_after_silence_and_resumes_after_a_restart(tmp_path):
     db, state = tmp_path / "live.db", tmp_path / "live.db-bluesky.state"
     with jetstream(per_connection=3) as (url, cursors):
         watch = ["watch", "bluesky", "--url", url, "--db", db]
-        with running(*watch, CLAIMWATCH_FEED_SILENCE="0.5") as process:
+        with running(*watch, CLAIMWATCH_FEED_SILENCE="2") as process:
             wait_until(lambda: has_read_all(state))
             stop(process)
             assert CLAIM in process.log()
-            assert "silent for 0.5 s" in process.log()
+            assert "silent for 2 s" in process.log()
         assert cursors[:2] == [0, EVENTS[2]["time_us"]]
         cursors.clear()
         with running(*watch):
