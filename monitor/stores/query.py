@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from monitor.stores.claims import ClaimRow
 from monitor.words import terms
@@ -42,9 +42,14 @@ class Query:
         return bool(self.text.strip()) and not self.phrases
 
 
-# One post's making of a claim: its key, its seconds since 1970, its author's key, the score, the
-# check-worthiness, and whether it may have reposts. Plain, as one search can read 100,000.
-Sighting = tuple[str, float, str | None, float, float, bool]
+class Sightings(NamedTuple):
+    """All the stored posts that make a claim in one wording."""
+
+    posts: dict[str, float]  # each key, and its time in seconds since 1970
+    reposted: Collection[str]  # the keys of those that may have reposts
+    authors: set[str | None]  # who they are, on which platform
+    score: float  # the highest
+    check_worthiness: float
 
 
 class ClaimIndex(Protocol):
@@ -59,8 +64,8 @@ class ClaimIndex(Protocol):
     def earliest(self, query: Query, fingerprints: Collection[str]) -> dict[str, ClaimRow]:
         """For each fingerprint, the first posted of the claims that answer."""
 
-    def sightings(self, fingerprints: Collection[str]) -> dict[str, list[Sighting]]:
-        """For each fingerprint, those of all its claims."""
+    def sightings(self, fingerprints: Collection[str]) -> dict[str, Sightings]:
+        """For each of these fingerprints that a claim has."""
 
     def repost_times(self, post_keys: Collection[str]) -> dict[str, list[float]]:
         """For each of these posts, the times of its stored, undeleted reposts."""

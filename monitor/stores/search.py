@@ -13,7 +13,7 @@ from monitor.factchecks import Match
 from monitor.records import Frozen
 from monitor.stores.alike import alike, core, gist
 from monitor.stores.claims import ClaimRow
-from monitor.stores.query import ClaimIndex, Order, Query, Sighting
+from monitor.stores.query import ClaimIndex, Order, Query, Sightings
 
 _DAY = 86_400
 _BEYOND = 30  # more wordings are read than rows are shown, since some will be joined
@@ -59,13 +59,13 @@ def search(index: ClaimIndex, query: Query, limit: int) -> list[Hit]:
         return []
     groups = _groups(index, query, limit)
     seen = index.sightings([claim.fingerprint for group in groups for claim in group])
-    reposted = index.repost_times({each[0] for own in seen.values() for each in own if each[-1]})
+    reposted = index.repost_times({key for each in seen.values() for key in each.reposted})
     last_moment = query.until and query.until - timedelta.resolution
     now = min(filter(None, (last_moment, index.newest())), default=datetime.now(UTC))
     hits = [
         _hit(group, sightings, reposted, now.timestamp())
         for group in groups
-        if (sightings := [each for claim in group for each in seen[claim.fingerprint]])
+        if (sightings := [seen[each.fingerprint] for each in group if each.fingerprint in seen])
     ]  # a writer may have just deleted a claim
     return sorted(hits, key=_RANKS[query.order], reverse=True)
 
@@ -96,21 +96,22 @@ def _joined(claims: Iterable[ClaimRow]) -> list[list[ClaimRow]]:
 
 
 def _hit(
-    group: list[ClaimRow], sightings: list[Sighting], reposted: dict[str, list[float]], now: float
+    group: list[ClaimRow], sightings: list[Sightings], reposted: dict[str, list[float]], now: float
 ) -> Hit:
     first, *others = sorted(group, key=lambda claim: (claim.time, claim.key))
-    keys, posted, authors, scores, worths, _ = zip(*sightings, strict=True)
-    posts = dict(zip(keys, posted, strict=True))
-    times = sorted(chain(posts.values(), *(reposted[key] for key in posts if key in reposted)))
+    posts = dict(chain.from_iterable(each.posts.items() for each in sightings))
+    times = sorted(
+        chain(posts.values(), *(reposted[key] for key in reposted.keys() & posts.keys()))
+    )
     end, day, earlier = (bisect_right(times, now - days * _DAY) for days in range(3))
     matches = [match for claim in group for match in claim.matches]
     best = {(each.library, each.id): each for each in sorted(matches, key=lambda each: each.score)}
     counted = {
-        "score": max(scores),
-        "check_worthiness": max(worths),
+        "score": max(each.score for each in sightings),
+        "check_worthiness": max(each.check_worthiness for each in sightings),
         "times_posted": len(times),
         "posts": len(posts),
-        "authors": len(set(authors) - {None}),
+        "authors": len(set().union(*(each.authors for each in sightings)) - {None}),
         "first_seen": datetime.fromtimestamp(times[0], UTC),
         "last_seen": datetime.fromtimestamp(times[-1], UTC),
         "recent": end - day,

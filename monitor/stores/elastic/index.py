@@ -1,13 +1,13 @@
 """Queries on Elasticsearch's claims."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from datetime import datetime
 from typing import Any
 
 from monitor.stores.claims import ClaimRow
 from monitor.stores.elastic.cluster import Cluster, Json, pages
-from monitor.stores.query import Query, Sighting
+from monitor.stores.query import Query, Sightings
 
 CURRENT = {"exists": {"field": "last_seen"}}  # a claim of format 1 has none
 _WINDOW = 10_000  # the most hits that one search gives
@@ -45,13 +45,12 @@ class ElasticIndex:
         )
         return {claim.fingerprint: claim for claim in claims}
 
-    def sightings(self, fingerprints: Collection[str]) -> dict[str, list[Sighting]]:
+    def sightings(self, fingerprints: Collection[str]) -> dict[str, Sightings]:
         fields = ["fingerprint", "post_key", "time", "author_key", "score", "check_worthiness"]
-        found: dict[str, list[Sighting]] = {each: [] for each in fingerprints}
+        found: dict[str, list[Json]] = defaultdict(list)
         for hit in self._cluster.among(self._claims, "fingerprint", fingerprints, fields):
-            fingerprint, key, time, author, score, worth = map(hit["_source"].get, fields)
-            found[fingerprint].append((key, _seconds(time), author, score, worth, True))
-        return found
+            found[hit["_source"]["fingerprint"]].append(hit["_source"])
+        return {fingerprint: _sightings(claims) for fingerprint, claims in found.items()}
 
     def repost_times(self, post_keys: Collection[str]) -> dict[str, list[float]]:
         found: dict[str, list[float]] = {key: [] for key in post_keys}
@@ -92,6 +91,12 @@ class ElasticIndex:
         reply = self._cluster.search(index, query=query, aggs=counted, size=0)
         buckets = reply["aggregations"]["values"]["buckets"] if "aggregations" in reply else ()
         return Counter({bucket["key"]: bucket["doc_count"] for bucket in buckets})
+
+
+def _sightings(claims: list[Json]) -> Sightings:
+    posts = {claim["post_key"]: _seconds(claim["time"]) for claim in claims}
+    highest = (max(claim[field] for claim in claims) for field in ("score", "check_worthiness"))
+    return Sightings(posts, posts, {claim.get("author_key") for claim in claims}, *highest)
 
 
 def _filters(query: Query, *others: Json) -> Json:

@@ -31,13 +31,10 @@ class Database:
             while rows := cursor.fetchmany(64):
                 yield from rows
 
-    def fetch(self, statement: str, *values: object) -> list[Any]:
-        with self._sorting_errors():
-            return self._db.execute(statement, values).fetchall()
-
     def run(self, statement: str, *values: object) -> Any:
         """The first value of the first row, if there is one."""
-        rows = self.fetch(statement, *values)
+        with self._sorting_errors():
+            rows = self._db.execute(statement, values).fetchall()
         return rows[0][0] if rows else None
 
     def run_each(self, statement: str, rows: Iterable[Sequence[object]]) -> None:

@@ -1,10 +1,11 @@
 """Queries on SQLite's claims.
 
-SQLite cannot tell how many rows a word or a period holds, so the plan is chosen here. If one
-condition leaves few claims, those are fetched and sorted. If all leave many, the claims are walked
+SQLite cannot tell how many rows a word or a period holds, so the plan is chosen here. If the
+conditions leave few claims, those are fetched and sorted. If they leave many, the claims are walked
 in the order asked for, and as a rule enough of them soon pass. If not, they are fetched after all.
 """
 
+import json
 from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
 from itertools import chain
@@ -12,15 +13,23 @@ from math import inf
 from typing import Any, NamedTuple
 
 from monitor.stores.claims import ClaimRow
-from monitor.stores.query import Query, Sighting
-from monitor.stores.sqlite.database import AMONG, Database
+from monitor.stores.query import Query, Sightings
+from monitor.stores.sqlite.database import AMONG, Database, listed
 
 _FEW = 6000
 _MANY = 100_000  # counting stops here
-_MISSES = 300  # for each wording that is wanted, before a walk is given up
+_MISSES = 200  # for each wording that is wanted, before a walk is given up
 _DOCUMENT = "(SELECT document FROM claim_documents WHERE id = claims.id)"
 _WORTH, _PERIOD = "check_worthiness >= ?", "last_seen >= ? AND time < ?"
 _WIDEST = "ORDER BY times DESC, fingerprint"
+# Arrays cost less than 100,000 rows do. Times are whole microseconds, as JSON would round floats.
+_TIMES = "json_group_array(CAST(round(time * 1e6) AS INTEGER))"
+_SEEN = f"""
+SELECT fingerprint, json_group_array(post_key), {_TIMES},
+    json_group_array(post_key) FILTER (WHERE times > 1), json_group_array(author_key),
+    max(score), max(check_worthiness)
+FROM claims WHERE fingerprint {AMONG} GROUP BY fingerprint
+"""
 
 
 class _Sql(NamedTuple):
@@ -67,14 +76,18 @@ class SqliteIndex:
         found = {each: self._db.run(statement, each, *tests.values) for each in fingerprints}
         return {each: ClaimRow.model_validate_json(row) for each, row in found.items() if row}
 
-    def sightings(self, fingerprints: Collection[str]) -> dict[str, list[Sighting]]:
-        columns = "post_key, time, author_key, score, check_worthiness, times > 1"
-        statement = f"SELECT {columns} FROM claims WHERE fingerprint = ?"
-        return {each: self._db.fetch(statement, each) for each in fingerprints}
+    def sightings(self, fingerprints: Collection[str]) -> dict[str, Sightings]:
+        found = {}
+        for fingerprint, *columns, score, worth in self._db.query(_SEEN, listed(fingerprints)):
+            keys, times, reposted, authors = columns
+            posts = dict(zip(json.loads(keys), _seconds(times), strict=True))
+            others = json.loads(reposted), set(json.loads(authors))
+            found[fingerprint] = Sightings(posts, *others, score, worth)
+        return found
 
     def repost_times(self, post_keys: Collection[str]) -> dict[str, list[float]]:
-        statement = "SELECT time FROM posts WHERE kind = 'repost' AND original = ?"
-        return {key: [time for (time,) in self._db.fetch(statement, key)] for key in post_keys}
+        statement = f"SELECT {_TIMES} FROM posts WHERE kind = 'repost' AND original = ?"
+        return {key: _seconds(self._db.run(statement, key)) for key in post_keys}
 
     def newest(self) -> datetime | None:
         last = self._db.run("SELECT last_seen FROM claims WHERE dated ORDER BY 1 DESC LIMIT 1")
@@ -125,7 +138,7 @@ class SqliteIndex:
         )
 
     def _narrowest(self, query: Query, most: int) -> tuple[int, _Sql]:
-        """How many claims the narrowest condition leaves, up to `most`, and a test of their ids."""
+        """A test of ids that every answer passes, and how many do: `most` or more if unknown."""
         finders = [
             _Sql(f"id FROM claims WHERE {each.text}", each.values)
             for each in _facts(query)
@@ -141,15 +154,23 @@ class SqliteIndex:
             finders.insert(0, _Sql(matched, (quoted,)))
         if not finders:
             return most, _all([])
-        size, among = most, _Sql(f"id IN (SELECT {finders[0].text})", finders[0].values)
+        if len(finders) > 1:
+            most = _MANY  # two wide conditions may have few claims in common
+        common: set[int] | None = None
         for finder in finders:
-            some = f"SELECT count(*), json_group_array(id) FROM (SELECT {finder.text} LIMIT {size})"
+            some = f"SELECT count(*), json_group_array(id) FROM (SELECT {finder.text} LIMIT {most})"
             ((count, ids),) = self._db.query(some, *finder.values)
-            if count < size:
-                size, among = count, _Sql(f"id {AMONG}", (ids,))
-            if size < _FEW / 4:  # fetching these costs less than counting on
-                break
-        return size, among
+            if count < most:
+                common = set(json.loads(ids)) if common is None else common & set(json.loads(ids))
+                if len(common) < _FEW / 4:  # fetching these costs less than narrowing further
+                    break
+        if common is None:
+            return most, _Sql(f"id IN (SELECT {finders[0].text})", finders[0].values)
+        return len(common), _Sql(f"id {AMONG}", (listed(sorted(common)),))
+
+
+def _seconds(times: str) -> list[float]:
+    return [microseconds / 1e6 for microseconds in json.loads(times)]
 
 
 def _order(query: Query) -> _Order:
