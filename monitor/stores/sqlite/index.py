@@ -138,7 +138,7 @@ class SqliteIndex:
         )
 
     def _narrowest(self, query: Query, most: int) -> tuple[int, _Sql]:
-        """A test of ids that every answer passes, and how many do: `most` or more if unknown."""
+        """A test of ids that every answer passes, and how many do, as far as was counted."""
         finders = [
             _Sql(f"id FROM claims WHERE {each.text}", each.values)
             for each in _facts(query)
@@ -153,9 +153,9 @@ class SqliteIndex:
             matched = "rowid AS id FROM claim_terms WHERE claim_terms MATCH ?"
             finders.insert(0, _Sql(matched, (quoted,)))
         if not finders:
-            return most, _all([])
-        if len(finders) > 1:
-            most = _MANY  # two wide conditions may have few claims in common
+            return _MANY, _all([])
+        if len(finders) == 1:
+            most = _FEW  # counting on pays only where two wide conditions have few in common
         common: set[int] | None = None
         for finder in finders:
             some = f"SELECT count(*), json_group_array(id) FROM (SELECT {finder.text} LIMIT {most})"
