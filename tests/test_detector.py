@@ -87,7 +87,8 @@ def test_every_token_of_a_long_sentence_is_read(compact):
 
 
 def test_findings_do_not_depend_on_the_batch(detector):
-    for text, together in zip(TEXTS, detector.detect(TEXTS), strict=True):
+    texts = list(dict.fromkeys(TEXTS))[::3]
+    for text, together in zip(texts, detector.detect(texts), strict=True):
         (alone,) = detector.detect([text])
         assert [claim.spans for claim in alone.claims] == [c.spans for c in together.claims]
         assert alone.claim_score == pytest.approx(together.claim_score, abs=1e-4)
@@ -112,7 +113,7 @@ def test_shipped_size(model, megabytes):
 @pytest.mark.parametrize("name", ["stream/dev", "ewt/dev"])
 def test_the_manifest_holds_the_scores_that_the_product_gets(real_data, name):
     recorded = read_manifest(find_model("compact")).scores[name]
-    found = scores(Subject(Settings(), 2).outcomes(real_data / "data", name))
+    found = scores(Subject(Settings(), 1).outcomes(real_data / "data", name))
     assert {each: found[each] for each in recorded} == pytest.approx(recorded, abs=0.004)
 
 

@@ -137,6 +137,8 @@ def test_fact_checks_are_kept_and_replaced_by_key(store):
     store.save_factchecks([changed := entry("0000", "Taxes fell", revision=2, matched_back=True)])
     assert list(store.factchecks()) == [changed, *many[1:]]
     assert store.counts().factchecks == 1001
+    store.save_factchecks([changed.model_copy(update={"removed": True})])
+    assert store.counts().factchecks == 1000
 
 
 def test_the_later_librarys_matches_win(store):

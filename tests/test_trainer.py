@@ -30,7 +30,7 @@ from trainer import train as training
 from trainer.adapters import averaged, load_adapter
 from trainer.datasets import load_rows
 from trainer.examples import plan, undersampled
-from trainer.export import Export
+from trainer.export import Export, _average_into
 from trainer.leaks import HeldOut
 from trainer.network import Network
 from trainer.recipe import Share, load_recipe
@@ -141,6 +141,14 @@ def test_batches_shrink_until_they_fit_in_memory(exported, monkeypatch):
     monkeypatch.setattr(roberta, "_encode", lambda *_: in_little_memory(np.zeros(999)))
     with pytest.raises(torch.OutOfMemoryError):
         roberta.read(texts)
+
+
+def test_compact_runs_are_averaged(exported):
+    network = training.load_trained(exported / "compact-run")[1]
+    trained = network.scores.weight.detach().clone()
+    network.scores.weight.data.zero_()
+    _average_into(network, [exported / "compact-run"] * 3)
+    assert torch.allclose(network.scores.weight, trained * 0.75)
 
 
 def test_a_student_has_fewer_layers(folder):

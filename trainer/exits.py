@@ -24,6 +24,7 @@ from trainer.recipe import Recipe
 
 _ROWS_OF_A_SET = 3000
 _LOST = 0.002  # the share of the model's own claims that an exit may let go; chosen on dev sets
+_WORTH_RANKING = -2  # logits; under this on either score, a post is too far down to matter
 _FOLDS = 5
 
 
@@ -32,7 +33,7 @@ class Exit:
     after: int  # layers
     weight: Tensor  # from the mean of the tokens' vectors to the two logits
     bias: Tensor
-    least: float  # the claim logit that a text needs to go on
+    least: tuple[float, float]  # a text goes on if it reaches either
 
 
 def fit_exits(network: Network, recipe: Recipe, data: Path) -> list[Exit]:
@@ -46,19 +47,23 @@ def fit_exits(network: Network, recipe: Recipe, data: Path) -> list[Exit]:
 
 
 def _fitted(after: int, means: Floats, logits: Floats) -> Exit:
-    """The cut is placed among guesses at texts that the guesser has not seen."""
-    guesses = cross_val_predict(Ridge(), means, logits[:, 0], cv=_FOLDS)
-    least = min(float(np.quantile(guesses[logits[:, 0] > 0], _LOST, method="lower")), -1)
+    """The cuts are placed among guesses at texts that the guesser has not seen."""
+    guesses = cross_val_predict(Ridge(), means, logits, cv=_FOLDS)
+    wanted = guesses[logits[:, 0] > 0, 0], guesses[logits.min(1) > _WORTH_RANKING, 1]
+    claim, worth = (
+        round(float(np.quantile(each, _LOST, method="lower")), 3) if len(each) else 0
+        for each in wanted
+    )
     ridge = Ridge().fit(means, logits)
     weight, bias = (torch.tensor(each).float() for each in (ridge.coef_, ridge.intercept_))
-    return Exit(after, weight, bias, round(least, 3))
+    return Exit(after, weight, bias, (min(claim, -1), worth))  # what leaves is never a claim
 
 
 def _texts(recipe: Recipe, data: Path) -> list[str]:
     rng, texts = random.Random(recipe.seed), list[str]()
     dev = (name for name in recipe.held_out if not has_roles(name))
     held_out = HeldOut(row.text for name in dev for row in load_rows(data, name))
-    for name in dict.fromkeys(s.name for s in recipe.data if not s.head and not has_roles(s.name)):
+    for name in dict.fromkeys(share.name for share in recipe.data if not has_roles(share.name)):
         rows = load_rows(data, name)
         texts += [row.text for row in rng.sample(rows, min(len(rows), _ROWS_OF_A_SET))]
     return [text for text in rng.sample(texts, len(texts)) if text not in held_out]

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+import torch
+
 from monitor.detect.detector import Detector
 from monitor.detect.manifest import (
     ADAPTER,
@@ -46,7 +48,7 @@ class Export:
     splitter: str = "compact"  # for a roberta model
     share_splitter: bool = False
     threshold: float | None = None
-    average: bool = False  # several runs become one adapter, and not an ensemble
+    average: bool = False  # several runs become one model, and not an ensemble
     blend: float = 0  # the splitter's share in a roberta model's scores
     ruled_out_below: float = 0
 
@@ -73,8 +75,9 @@ class Export:
         recipe, network = load_trained(runs[0])
         manifest = self._manifest(recipe)
         if network.roles:
-            if runs[1:]:
-                raise StopError("a compact model is exported from one run")
+            if runs[1:] and not self.average:
+                raise StopError("a compact model is exported from one run, or with --average")
+            _average_into(network, runs[1:])
             exits = fit_exits(network, recipe, self.data)
             files, manifest.exits = self._write_compact(network, exits), [e.least for e in exits]
             manifest.roles, manifest.parts_of_speech = tagset.ROLES, tagset.PARTS_OF_SPEECH
@@ -155,6 +158,15 @@ class Export:
                 detector = Detector(self.folder, self.threads, method)
                 dev = f"{share.name.rpartition('/')[0]}/dev"
                 manifest.heads[share.head] = calibrate_head(detector, self.data, dev)
+
+
+@torch.no_grad()
+def _average_into(network: Network, runs: list[Path]) -> None:
+    own, others = network.learned(), [load_trained(run)[1].learned() for run in runs]
+    if any(other.keys() != own.keys() for other in others):
+        raise StopError("runs with other layers or heads cannot be averaged")
+    for name, weight in own.items():
+        weight.copy_(torch.stack([weight, *(other[name] for other in others)]).mean(0))
 
 
 def write_manifest(manifest: Manifest, folder: Path) -> None:

@@ -19,7 +19,7 @@ def write_encoder(graph: Graph, network: Network, exits: list[Exit], path: Path)
     """Token ids to each token's four logits, its extra heads', and its values for the roles.
 
     Those are for the rows that pass every exit. Each exit also gives its guess at the rows that
-    reach it, and lets go of those whose claim logit is under its value in the input `exits`.
+    reach it, and lets go of those whose logits are both under its pair in the input `exits`.
     """
     assert network.shapes is not None
     assert network.roles is not None
@@ -40,8 +40,9 @@ def write_encoder(graph: Graph, network: Network, exits: list[Exit], path: Path)
         for each in (each for each in exits if each.after == done):
             least = graph.add("Gather", "exits", np.array(len(guesses)))
             guesses.append(_guess(graph, each, rows["states"], rows["lengths"]))
-            claim = graph.add("Gather", guesses[-1], np.array(0), axis=1)
-            stays = graph.add("Not", graph.add("Less", claim, least))
+            under = graph.add("Less", guesses[-1], least)
+            claim, worth = (graph.add("Gather", under, np.array(at), axis=1) for at in (0, 1))
+            stays = graph.add("Not", graph.add("And", claim, worth))
             rows = {name: graph.add("Compress", own, stays, axis=0) for name, own in rows.items()}
         heads = bert.config.num_attention_heads
         rows["states"] = _layer(graph, layer, rows["states"], rows["lengths"], heads)
@@ -56,7 +57,9 @@ def write_encoder(graph: Graph, network: Network, exits: list[Exit], path: Path)
     values = graph.add("Add", graph.product(both, weight), bias)
     tokens = TensorProto.INT32, ["rows", "tokens"]
     inputs = {"ids": tokens, "shapes": tokens, "lengths": (TensorProto.INT32, ["rows"])}
-    graph.save(path, inputs | ({"exits": (FLOAT, ["exits"])} if exits else {}), values, *guesses)
+    graph.save(
+        path, inputs | ({"exits": (FLOAT, ["exits", "logits"])} if exits else {}), values, *guesses
+    )
 
 
 def _guess(graph: Graph, probe: Exit, states: str, lengths: str) -> str:

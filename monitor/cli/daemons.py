@@ -7,7 +7,7 @@ from monitor.cli import options as o
 if TYPE_CHECKING:
     from monitor.settings import Settings
 
-_WATCHING = ("claims_topic", "max_rejects", "metrics_port")
+_WATCHING = ("claims_topic", "sentence_encoder", "max_rejects", "metrics_port")
 
 
 @o.with_settings(

@@ -25,7 +25,7 @@ def detect(settings: "Settings", paths: o.Paths) -> None:
         commands.detect(settings, files, print_results)
 
 
-@o.with_settings(*o.STORE, *o.ANALYSIS, *o.FILTERS, *o.READING)
+@o.with_settings(*o.STORE, *o.ANALYSIS, "sentence_encoder", *o.FILTERS, *o.READING)
 def replay(
     settings: "Settings",
     paths: o.Paths,

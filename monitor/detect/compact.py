@@ -83,7 +83,7 @@ class Compact:
         )
         rows, found = np.arange(len(ids)), dict[int, Floats]()
         for least, guess in zip(exits, guesses, strict=True):
-            leaves = guess[:, 0] < least
+            leaves = (guess < least).all(1)
             filled = guess[leaves, None].repeat(ids.shape[1], 1)
             found |= zip(rows[leaves].tolist(), filled, strict=True)
             rows = rows[~leaves]

@@ -59,8 +59,8 @@ class Manifest(_Versioned):
     metadata: dict[str, SecondStage] = {}
     splitter: str = "."  # the folder of a compact model, relative to this one
     blend: float = Field(default=0, ge=0, le=1)  # the splitter's share in the logits
-    # The cascade. For each of a compact model's exits, the claim logit under which a text leaves.
-    exits: list[float] = []
+    # The cascade. For each of a compact model's exits, the two logits under which a text leaves.
+    exits: list[tuple[float, float]] = []
     ruled_out_below: float = Field(default=0, ge=0, le=1)  # the splitter's score, for RoBERTa
     roles: list[str] = []
     parts_of_speech: list[str] = []

@@ -32,7 +32,7 @@ class Version(Frozen):
     urls: tuple[str, ...] = ()
     quote_of: str | None = None
     account: Account = Account()
-    matches: dict[int, tuple[Match, ...]] = Field(default={})  # by the claim's place in `claims`
+    matches: dict[int, tuple[Match, ...]] = Field(default_factory=dict)  # by place in `claims`
     library: int = 0  # the revision of the fact-checks that gave them
 
     def matched(self, matches: Mapping[str, tuple[Match, ...]], library: int) -> "Version":

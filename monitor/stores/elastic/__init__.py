@@ -57,7 +57,8 @@ class ElasticStore:
 
         with self._cluster.sorting_errors():
             posts, reposts = (count(self._posts, _is(kind=kind)) for kind in ("post", "repost"))
-            return Counts(posts, reposts, *map(count, (self._claims, self._rejects, self._library)))
+            library = count(self._library, {"term": {"removed": False}})
+            return Counts(posts, reposts, count(self._claims), count(self._rejects), library)
 
     def rows(self, keys: Collection[str]) -> dict[str, Row]:
         found = self._cluster.get(self._posts, keys)
@@ -72,10 +73,11 @@ class ElasticStore:
         return (Entry.model_validate_json(hit["_source"]["entry"]) for hit in hits)
 
     def save_factchecks(self, entries: Collection[Entry]) -> None:
-        self._must(
-            _put(self._library, each.key, {"key": each.key, "entry": each.model_dump_json()})
+        documents = (
+            {"key": each.key, "removed": each.removed, "entry": each.model_dump_json()}
             for each in entries
         )
+        self._must(_put(self._library, str(each["key"]), each) for each in documents)
         self._refresh(self._library)
 
     def rejects(self) -> Iterator[Reject]:

@@ -49,7 +49,7 @@ PROPERTIES: dict[str, dict[str, Any]] = {
         "reason": _TEXT,
     },
     "places": {"place": _LONG},
-    "factchecks": {"key": _KEYWORD, "entry": {"type": "text", "index": False}},
+    "factchecks": {"key": _KEYWORD, "removed": _BOOLEAN, "entry": {"type": "text", "index": False}},
 }
 
 

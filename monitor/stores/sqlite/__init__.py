@@ -50,7 +50,7 @@ class SqliteStore:
             "SELECT (SELECT count(*) FROM posts WHERE kind = 'post'),"
             " (SELECT count(*) FROM posts WHERE kind = 'repost'),"
             " (SELECT count(*) FROM claims), (SELECT count(*) FROM rejects),"
-            " (SELECT count(*) FROM factchecks)"
+            " (SELECT count(*) FROM factchecks WHERE NOT json_extract(document, '$.removed'))"
         )
         return Counts(*counts)
 
