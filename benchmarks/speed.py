@@ -30,7 +30,7 @@ RUNS = {
     "compact, one core": ["--workers", "1"],
     "compact, no shortcuts": ["--no-cascade", "--no-quantise"],
     "roberta": ["--model", "roberta"],
-    "roberta, one worker": ["--model", "roberta", "--workers", "1"],
+    "roberta, two workers": ["--model", "roberta", "--workers", "2"],
 }
 _ONE_POST = b'{"id": "1", "text": "Wow. Rents rose 25% in the last three years!"}\n'
 

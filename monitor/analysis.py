@@ -98,6 +98,7 @@ class Analysis:
             cascade=settings.cascade and settings.scorer == "model",
             quantise=settings.quantise,
             readers=[partial(ask, member) for member in members] if ask else None,
+            check=False,  # the hashes were checked when this was made
         )
         if not settings.rewrite and settings.scorer != "gpt":
             return detector.detect

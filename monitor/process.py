@@ -1,5 +1,6 @@
 """One worker process, which holds the model and is replaced when it dies or hangs."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -142,6 +143,7 @@ def _serve(pipe: Connection, modules: Sequence[str]) -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.SIG_IGN)
     os.environ.update(TOKENIZERS_PARALLELISM="false", OPENBLAS_NUM_THREADS="1")
+    gc.set_threshold(50_000)  # as in the parent
     threading.Thread(target=_follow_parent, daemon=True).start()
     with suppress(EOFError, OSError):  # the parent has gone
         try:

@@ -20,7 +20,6 @@ from monitor.records import Post
 log = structlog.get_logger()
 _REMEMBERED_CHARACTERS = 3_000_000
 _MOST_BY_DEFAULT = 8  # about as many as one reading process can feed
-_MOST_ROBERTAS = 2  # each takes a gigabyte
 _TRIES_ALONE = 2
 _Slot = tuple[Future[list[Finding | None]], int]
 
@@ -61,7 +60,8 @@ class Workers:
     ) -> None:
         """Each worker calls `load` with its number of threads. `rerank` is for their findings."""
         self.manifest, self.rerank, self._gpus = manifest, rerank, gpus
-        most = _MOST_BY_DEFAULT if manifest.kind == "compact" or gpus else _MOST_ROBERTAS
+        # RoBERTa is large: on CPUs there is one copy, with every core behind it.
+        most = _MOST_BY_DEFAULT if manifest.kind == "compact" or gpus else 1
         self.count = count or min(usable_cores(), most)
         self.totals: Counter[str] = Counter()  # "lost" workers, and "milliseconds" of analysis
         loader = partial(load, max(1, usable_cores() // self.count))

@@ -34,9 +34,10 @@ class Detector:
         cascade: bool = True,
         quantise: bool = True,
         readers: list[Reader] | None = None,
+        check: bool = True,
     ) -> None:
         """`labeller` stands in for the compact model's role heads, and `readers` for RoBERTa."""
-        self.manifest = manifest = read_manifest(folder)
+        self.manifest = manifest = read_manifest(folder, check=check)
         self.method, self._labeller = method or manifest.method, labeller
         splitter, is_compact = folder / manifest.splitter, manifest.kind == "compact"
         own = manifest if is_compact else read_manifest(splitter)

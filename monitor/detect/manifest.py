@@ -90,8 +90,8 @@ def find_model(model: str) -> Path:
     return folder
 
 
-def read_manifest(folder: Path) -> Manifest:
-    """The manifest of a folder whose files are all there and undamaged."""
+def read_manifest(folder: Path, *, check: bool = True) -> Manifest:
+    """The manifest of a folder whose files are all there and undamaged, if `check` is set."""
     path = folder / MANIFEST
     content = path.read_bytes()
     try:
@@ -103,7 +103,7 @@ def read_manifest(folder: Path) -> Manifest:
         manifest = Manifest.model_validate_json(content)
     except ValidationError as error:
         raise StopError(f"{path} is not a model manifest: {first_problem(error)}") from error
-    for name, expected in manifest.sha256.items():
+    for name, expected in manifest.sha256.items() if check else ():
         if not (folder / name).is_file() or file_hash(folder / name) != expected:
             raise StopError(
                 f"{folder / name} is missing or damaged: copy or export the model again"
