@@ -168,3 +168,11 @@ def test_a_rewrite_adds_matches_and_undoes_nothing(store):
     store.refresh()
     assert matched(store) == {"Taxes 1": ["1"], "Wages fell": []}
     assert texts(store, "taxes") == ["Taxes 1"]
+
+
+def test_a_new_report_is_still_a_report_but_new_york_is_not_york():
+    def says(source):
+        return gist(f"Rents rose 5% last year, according to a {source} report.")
+
+    assert alike(says("city"), says("new city"))
+    assert not alike(says("York"), says("New York"))

@@ -17,6 +17,7 @@ _SPELLINGS = {
         "&": " and ",
         # Elsewhere these words count, as in "video games", "New Mexico" and "share prices".
         rf"(?i)^\W*(?:breaking )?(?:{_LABELS}) ?[:!|]": "",
+        r"\bnew (?=[a-z]+ (?:study|report)\b)": "",
         r"(?i)\bnew (?=study\b|report\b)|\bplease share\b": "",
     }.items()
 }
