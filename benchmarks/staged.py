@@ -59,7 +59,7 @@ class TimedAnalysis(Analysis):
 
 
 if __name__ == "__main__":
-    commands.Analysis = TimedAnalysis  # type: ignore[attr-defined, misc]
+    commands.Analysis = TimedAnalysis  # type: ignore[attr-defined]
     try:
         main()
     finally:

@@ -111,6 +111,6 @@ def _float(value: float) -> NDArray[np.float32]:
 def _quantise(weight: Tensor) -> tuple[Tensor, Tensor]:
     """Neighbours must fit in a byte together: x86 without VNNI adds their products in 16 bits."""
     rows = weight.detach()
-    pairs = rows.unflatten(1, (-1, 2)).sum(2)
+    pairs = rows.reshape(len(rows), -1, 2).sum(2)
     scales = torch.cat([rows, pairs], 1).abs().amax(1, keepdim=True).clamp(min=1e-8) / 127
     return (rows / scales).round().to(torch.int8), scales

@@ -80,7 +80,7 @@ def _layer(graph: Graph, layer: Any, states: str, lengths: str, heads: int) -> s
 
     maps = [getattr(layer.attention.self, name) for name in ("query", "key", "value")]
     mapped = graph.split(graph.product(states, torch.cat([each.weight for each in maps])), 3)
-    inputs = *mapped, torch.cat([each.bias for each in maps]), lengths
+    inputs: list[str | Tensor] = [*mapped, torch.cat([each.bias for each in maps]), lengths]
     mixed = graph.add("MultiHeadAttention", *inputs, num_heads=heads, domain=FUSED)
     block, widen = layer.attention.output, layer.intermediate.dense
     attended = residual(block, graph.product(mixed, block.dense.weight), states)
