@@ -13,8 +13,8 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import cross_val_predict
 from torch import Tensor
 
-from monitor.detect.passages import Passage, passages
-from monitor.detect.pooling import Floats, Reading, pooled
+from monitor.detect.passages import passages
+from monitor.detect.pooling import Floats, Reading
 from monitor.detect.tokens import WINDOW
 from trainer.datasets import has_roles, load_rows
 from trainer.evaluation import in_chunks
@@ -79,9 +79,5 @@ def _observed(network: Network, texts: list[str]) -> list[tuple[Floats, Floats]]
         own, tokens = zip(*short[at : at + 32], strict=True)
         for passage, each, states, means in zip(own, tokens, *network.trace(tokens), strict=True):
             reading = Reading(each, network.score(states).numpy())
-            found.append((means.numpy(), _logits(passage, reading)))
+            found.append((means.numpy(), passage.logits(reading)))
     return found
-
-
-def _logits(passage: Passage, reading: Reading) -> Floats:
-    return pooled([reading.part(*span) for span in passage.sentences])

@@ -12,7 +12,7 @@ from monitor.detect.frames import Labeller
 from monitor.detect.manifest import read_manifest
 from monitor.detect.method import Method
 from monitor.detect.passages import Passage, passages
-from monitor.detect.pooling import Floats, Reader, Reading, alone, pooled
+from monitor.detect.pooling import Floats, Reader, Reading, alone
 from monitor.detect.scorer import Scorer, load_reader
 
 _NO_WORDS = np.array([-20, -20], np.float32)
@@ -111,9 +111,7 @@ class Detector:
         texts = [passage.text for passage in flat if self._share]
         found = self.compact.screen(texts) if self._cascade else self.compact.read(texts)
         own = [
-            pooled([each.part(*span) for span in passage.sentences])
-            if isinstance(each, Reading)
-            else each
+            passage.logits(each) if isinstance(each, Reading) else each
             for passage, each in zip(flat, found, strict=False)
         ]
         logits = iter(self._blended(flat, own, known))

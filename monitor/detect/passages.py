@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from monitor.detect.clean import Cleaned, Span, clean
+from monitor.detect.pooling import Floats, Reading, pooled
 from monitor.detect.scorer import View
 from monitor.detect.sentences import sentences
 
@@ -20,6 +21,10 @@ class Passage:
     @property
     def view(self) -> View:
         return View(self.text, self.post.source(self.start, self.start + len(self.text)))
+
+    def logits(self, reading: Reading) -> Floats:
+        """Its claim and check-worthiness, from the compact model's reading of its text."""
+        return pooled([reading.part(*span) for span in self.sentences])
 
 
 def passages(original: str) -> list[Passage]:

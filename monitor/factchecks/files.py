@@ -20,13 +20,12 @@ from monitor.records import SourceName
 from monitor.settings import Settings
 from monitor.sources.containers import Part, damaged, parts
 from monitor.sources.contents import file_name, is_json
-from monitor.sources.files import STANDARD_INPUT, find_files, source_of
+from monitor.sources.files import MOST_UNKNOWN, STANDARD_INPUT, find_files, source_of
 from monitor.sources.streams import DAMAGED
 from monitor.stores.rows import short_hash
 
 log = structlog.get_logger()
 LARGEST_FILE = 512 * 2**20  # bytes, unpacked
-_MOST_UNKNOWN = 1000  # rejects at a file's start, before the file as a whole is given up
 
 
 @dataclass
@@ -81,7 +80,7 @@ class Reader:
             except MALFORMED as error:
                 self.rejected += 1
                 warn("rejected", reason=(reason := reason_for(error)))
-                if number == _MOST_UNKNOWN and not checks:
+                if number == MOST_UNKNOWN and not checks:
                     break
             else:
                 is_address = in_json and "://" in check.id

@@ -25,7 +25,7 @@ STANDARD_INPUT = Path("-")
 FINISHED = 2**62
 _PART = 2**40  # a place is a part's number times this, plus the lines or items read in it
 _PLACE_EVERY = 200
-_MOST_UNKNOWN = 1000  # rejects at a file's start, before the file as a whole is given up
+MOST_UNKNOWN = 1000  # rejects at a file's start, before the file as a whole is given up
 _SIDE_FILE = re.compile(r"readme|licen[cs]e|changelog|thumbs|desktop|(?:md5|sha\d+)sums")
 _SIDE_SUFFIXES = {".md", ".rst", ".html", ".css", ".js", ".pdf", ".py", ".r", ".ipynb", ".yml"}
 _SIDE_SUFFIXES |= {".yaml", ".toml", ".torrent", ".ico", ".webp", ".woff", ".woff2", ".ttf"}
@@ -140,8 +140,8 @@ class Files:
                     yield from records
                     has_posts = has_posts or any(isinstance(each, Post) for each in records)
                     is_known = is_known or not records or not all(map(_is_reject, records))
-                    if not is_known and (rejects := rejects + 1) == _MOST_UNKNOWN:
-                        raise _all_rejected(records, f"its first {_MOST_UNKNOWN:,} records")
+                    if not is_known and (rejects := rejects + 1) == MOST_UNKNOWN:
+                        raise _all_rejected(records, f"its first {MOST_UNKNOWN:,} records")
                     if number % _PLACE_EVERY == 0:
                         yield number
             if rejects and not is_known:
