@@ -38,7 +38,7 @@ from monitor.stores.sqlite import SqliteStore
 Figures = dict[str, object]
 MakeMatcher = Callable[..., Matcher]  # from a library and, if wanted, `top` and `min_score`
 Outcome = tuple[str | None, str | None]  # a pair's stance as labelled and as found; None: no match
-_SMALL_LIBRARIES, _SMALL = 8, 3  # for each feed, and the fact-checks in each
+_SMALL = 3  # fact-checks in a small library
 
 
 def with_claims(posts: Sequence[str]) -> list[tuple[str, Sequence[Claim]]]:
@@ -106,7 +106,7 @@ def stories(
 ) -> Iterator[Figures]:
     """For whole posts, through the pipeline's claims, and with very few fact-checks.
 
-    Each feed is matched with weights and a cut that are fitted on the other feeds alone.
+    Each feed is matched with the weights and the cut that `refit` makes of the other feeds.
     """
     results: dict[str, dict[str, list[Outcome]]] = {"posts": {}, "claims": {}, "small library": {}}
     for feed in feeds:
@@ -114,10 +114,10 @@ def stories(
         matcher, posts = make(feed.library), with_claims(feed.posts)
         results["posts"][feed.name] = outcomes(feed, feed.library, matcher.match(feed.posts))
         results["claims"][feed.name] = outcomes(feed, feed.library, as_stored(matcher, posts))
-        drawn = random.Random(0).sample(feed.library, _SMALL * _SMALL_LIBRARIES)
+        drawn = random.Random(0).sample(feed.library, len(feed.library))
         results["small library"][feed.name] = [
             outcome
-            for small in (drawn[at::_SMALL_LIBRARIES] for at in range(_SMALL_LIBRARIES))
+            for small in (drawn[at : at + _SMALL] for at in range(0, len(drawn), _SMALL))
             for outcome in outcomes(feed, small, as_stored(make(small), posts))
         ]
     for way, by_feed in results.items():
@@ -195,8 +195,9 @@ def main() -> None:
     if options.stories and len(feeds) < 2:
         parser.error("--stories needs a folder of at least two feeds")
     refit = partial(fit_to_feeds, encoder=encoder, pair_model=pair_model, scoring=scoring)
-    for figures in stories(feeds, make, refit) if feeds else ():
-        show(figures)
+    for fitted_on, weights in (("the other feeds", refit), ("all feeds", lambda _: scoring)):
+        for figures in stories(feeds, make, weights) if feeds else ():
+            show({"fitted_on": fitted_on, **figures})
     for name in options.split or ["dev"]:
         show({"split": name, **checkthat(library, read_tweets(options.task / name), make)})
     show(stream(stream_db, make(library)))

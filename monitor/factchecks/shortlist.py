@@ -23,6 +23,9 @@ _RIVALS = 40
 _DISCOUNT = 0.7  # a word that n rivals hold has its weight divided by n to this power
 _FEW = 5  # the mean of so few vectors is only half trusted
 _LEAST_PROMISE = -2.5
+# A few rivals cannot show which words are merely the subject, so every promise comes out too high:
+# on the labelled feeds, by about this much times the logarithm of how many times too few they are.
+_FLATTERY = 1.2
 _MOST_LISTED = 4  # for one passage
 
 
@@ -49,6 +52,8 @@ class Shortlist:
         self.words = WordIndex(self._stems, scoring.rarity)
         halves = np.frombuffer(b"".join(entry.meaning for entry in entries), "<f2")
         self.vectors = halves.astype(np.float32).reshape(-1, WIDTH)
+        shortfall = _RIVALS / np.clip(len(entries), 1, _RIVALS)
+        self._least_promise = _LEAST_PROMISE + _FLATTERY * np.log(shortfall)
 
     def rivals(self, passage: str) -> Rivals:
         own = set(stems(passage))
@@ -89,7 +94,7 @@ class Shortlist:
         cosines = _products(self.vectors[rivals.indices], vector)
         likeness = self._scoring.likeness(cosines, rivals.plain_overlaps)
         for at in np.argsort(-promises, kind="stable")[:_MOST_LISTED]:
-            if promises[at] >= _LEAST_PROMISE:
+            if promises[at] >= self._least_promise:
                 check = int(rivals.indices[at])
                 yield Candidate(check, rivals.passage, float(likeness[at]), float(promises[at]))
 

@@ -119,6 +119,23 @@ def test_another_number_place_or_event_is_another_claim(matcher, text):
     assert matcher.match([text]) == {text: ()}
 
 
+def test_three_fact_checks_on_one_subject_do_not_match_the_subject_alone(encoder):
+    claims = {
+        "deaths": "COVID-19 vaccines have killed more than 1000 people.",
+        "heart": "mRNA COVID-19 vaccines cause myocarditis and other heart damage.",
+        "ended": "COVID-19 vaccines ended the pandemic.",
+    }
+    own = [FactCheck(id=name, library="desk", claim=claim) for name, claim in claims.items()]
+    repeat = "Over 1000 people have been killed by the covid vaccines"
+    others = [
+        "Montrealers 65 and above can now register for COVID-19 vaccines",
+        "I had both vaccines and a booster, with no side effects in the long term. Vaccines work.",
+        "Fake pandemic and toxic vaccines? Eight people are suing the government",
+    ]
+    found = Matcher(entries_of(own, encoder), encoder).match([repeat, *others])
+    assert {text: [m.id for m in own] for text, own in found.items() if own} == {repeat: ["deaths"]}
+
+
 def test_a_title_that_holds_the_verdict_does_not_turn_the_stance(encoder):
     library = entries_of(checks("lemon", title="No, lemon water does not cure diabetes"), encoder)
     assert [m.stance for m in Matcher(library, encoder).match([LEMON])[LEMON]] == ["repeats"]
