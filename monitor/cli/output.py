@@ -9,6 +9,7 @@ from typing import Any
 from monitor.batch import Batch, Ledger
 from monitor.commands.results import result
 from monitor.desk.controls import json_line, without_controls
+from monitor.desk.related import Lead
 from monitor.desk.search import Hit
 from monitor.desk.wording import counted, denial, progress
 from monitor.matches import Match
@@ -46,15 +47,16 @@ def print_hits(hits: list[Hit]) -> None:
         print_lines([*textwrap.wrap(hit.text, width), *(f"    {line}" for line in details), ""])
 
 
-def print_stories(stories: list[Story]) -> None:
+def print_stories(listed: list[Lead]) -> None:
     width = min(shutil.get_terminal_size().columns, 100)
-    for story in stories:
+    for story, related in listed:
         details = [
             *_post_if_needed(story, width),
             " | ".join(filter(None, (progress(story), story.reason, _REWRITTEN * story.rewritten))),
             *_story_facts(story),
             f"story {story.id} | {story.url or f'post {story.post_id}'}",
             *(line for match in story.matches for line in _suggestion(match, story.confirmed)),
+            *(line for each in related for line in _related(each, width)),
         ]
         print_lines([*textwrap.wrap(story.text, width), *(f"    {line}" for line in details), ""])
 
@@ -74,6 +76,11 @@ def _post_if_needed(row: Hit | Story, width: int) -> list[str]:
     end = start + _LONGEST_POST
     post = "\u2026" * (start > 0) + row.post_text[start:end] + "\u2026" * (end < len(row.post_text))
     return textwrap.wrap(f"In the post: {' '.join(post.split())}", max(width - 4, 1))
+
+
+def _related(story: Story, width: int) -> list[str]:
+    said = f"Related: {story.text} ({counted(story.reach, 'account')}, story {story.id})"
+    return textwrap.wrap(said, max(width - 4, 8), subsequent_indent="    ")
 
 
 def _story_facts(story: Story) -> Iterable[str]:

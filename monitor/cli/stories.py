@@ -53,6 +53,7 @@ def stories(
     from monitor.commands.own_checks import withdraw_own_checks
     from monitor.commands.stories import update_stories
     from monitor.desk.asked import stories_for, wanted, why_no_stories
+    from monitor.desk.related import leads
     from monitor.desk.wording import top_of
     from monitor.stories.topics import find_topic
 
@@ -65,7 +66,7 @@ def stories(
         if as_json:
             output.print_json(story.model_dump(mode="json") for story in found)
         elif found:
-            output.print_stories(found)
+            output.print_stories(leads(store, found, sort))
             print(top_of(len(found), listing.count()), file=sys.stderr)
         else:
             print(f"No stories found. {why_no_stories(store, query, topic)}", file=sys.stderr)

@@ -2,8 +2,8 @@
 
 import base64
 import hashlib
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO
@@ -13,6 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from monitor.desk.asked import stories_for, why_no_stories
 from monitor.desk.chart import Chart, chart
 from monitor.desk.controls import without_controls
+from monitor.desk.related import Lead, leads
 from monitor.desk.wording import counted, day, denial, moment, progress, top_of
 from monitor.findings import Span
 from monitor.stores import Store
@@ -46,20 +47,20 @@ class Tip:
     post: list[tuple[str, bool]]  # each piece of its text, and whether it is marked
     chart: Chart | None  # a story whose posts have no dates has none
     rising: bool
+    related: Sequence[Story] = ()
 
 
 def write_report(file: BinaryIO, store: Store, sheet: Sheet) -> int:
     """Returns how many stories the page lists."""
     listing = stories_for(store, sheet.query, sheet.topic, sheet.wanted)
     end = end_of(listing.hour)
-    tips = [
-        tip_of(story, rank, sheet.query.since, end)
-        for rank, story in enumerate(listing.top(sheet.order, sheet.limit), 1)
-    ]
+    stories = listing.top(sheet.order, sheet.limit)
+    tips = tips_of(leads(store, stories, sheet.order), 1, sheet.query.since, end)
     page = _render(
         **vars(sheet),
         tips=tips,
-        extent=top_of(len(tips), listing.count()),
+        extent=top_of(len(stories), listing.count()),
+        ranks={each.id: tip.rank for tip in tips for each in (tip.story, *tip.related)},
         risers=[story for story in listing.top("growth", _RISERS) if story.growth >= RISING],
         cause=None if tips else why_no_stories(store, sheet.query, sheet.topic),
         library=store.counts().factchecks,
@@ -68,7 +69,16 @@ def write_report(file: BinaryIO, store: Store, sheet: Sheet) -> int:
         rising_from=RISING,
     )
     file.write(without_controls(page, keep="\n").encode(errors="replace"))
-    return len(tips)
+    return len(stories)
+
+
+def tips_of(
+    listed: Iterable[Lead], first_rank: int, since: datetime | None, end: datetime
+) -> list[Tip]:
+    return [
+        replace(tip_of(story, rank, since, end), related=related)
+        for rank, (story, related) in enumerate(listed, first_rank)
+    ]
 
 
 def tip_of(story: Story, rank: int, since: datetime | None, end: datetime) -> Tip:

@@ -27,12 +27,12 @@ from monitor.stories.members import as_member, hour_of
 from monitor.stories.priority import ranked
 from monitor.stories.same_claim import Judge
 from monitor.stories.summary import summarise
-from monitor.stories.vocabulary import Vocabulary
+from monitor.stories.vocabulary import VOCABULARY, Vocabulary, stored_vocabulary
 
 BATCH = 500  # posts
 _STORIES_AT_ONCE = 500
 _MOST_ROUNDS = 10  # of corrections, which could contradict each other after a rebuild
-_JOURNAL, _VOCABULARY, _CORRECTED = "journal", "vocabulary", "corrected"
+_JOURNAL, _CORRECTED = "journal", "corrected"
 
 
 class _Journal(Frozen):
@@ -75,7 +75,7 @@ class Organiser:
 
     def forget(self) -> None:
         """Have the next `catch_up` build all the stories again. Call it `in_charge`."""
-        self._tables.write_notes("progress", {_JOURNAL: None, _VOCABULARY: None})
+        self._tables.write_notes("progress", {_JOURNAL: None, VOCABULARY: None})
 
     def catch_up(self, *, posts: bool = True) -> Iterator[int]:
         """Works in batches, and yields the number of posts after each. Call it `in_charge`.
@@ -87,9 +87,7 @@ class Organiser:
             self._tables.clear()
             self._store.changes.restart()
             self._note(journal := _Journal())
-        self._vocabulary = Vocabulary(
-            self._tables.notes("progress", [_VOCABULARY]).get(_VOCABULARY)
-        )
+        self._vocabulary = stored_vocabulary(self._tables)
         if journal.changing:
             self._settle(journal)
         while posts and (changes := self._store.changes.pending(BATCH)):
@@ -147,7 +145,7 @@ class Organiser:
         self._lease.renew()
         if changing:
             journal = _Journal(changing=frozenset(changing), merged=grouping.merged)
-            self._note(journal, **({_VOCABULARY: self._vocabulary.saved()} if new else {}))
+            self._note(journal, **({VOCABULARY: self._vocabulary.saved()} if new else {}))
             self._tables.write_members(written, [member.id for member in removed])
             self._settle(journal)
 

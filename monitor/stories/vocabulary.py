@@ -8,7 +8,9 @@ from collections.abc import Iterable, Mapping
 from heapq import nlargest
 
 from monitor.factchecks.scoring import shipped
+from monitor.stores.stories import StoryTables
 
+VOCABULARY = "vocabulary"  # its name among the organiser's notes
 _SLOTS = 2**17
 _MOST_POSTS = 60_000  # at this many, all counts are halved, so that they follow the feed
 _UNSEEN_POSTS = 100  # as if so many more had been read, or a tiny feed would have no rare words
@@ -53,6 +55,10 @@ class Vocabulary:
 
     def heaviest(self, words: Mapping[str, float], most: int) -> list[str]:
         return nlargest(most, sorted(words), key=lambda word: words[word] * self.weight(word))
+
+
+def stored_vocabulary(tables: StoryTables) -> Vocabulary:
+    return Vocabulary(tables.notes("progress", [VOCABULARY]).get(VOCABULARY))
 
 
 def cosine(one: Mapping[str, float], other: Mapping[str, float]) -> float:

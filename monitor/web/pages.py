@@ -9,7 +9,8 @@ from pydantic import BaseModel
 from monitor.desk.accounts import Accounts
 from monitor.desk.deciding import NotFoundError, find_story
 from monitor.desk.own_checks import LIBRARY
-from monitor.desk.report import tip_of
+from monitor.desk.related import leads
+from monitor.desk.report import tip_of, tips_of
 from monitor.stores import Store
 from monitor.stores.library import LIBRARY_REVISION
 from monitor.stores.stories import StoryQuery
@@ -70,7 +71,7 @@ def today(view: TheView) -> Response:
     # What a colleague has taken is still theirs after the story has gone quiet.
     is_decided = view.request.query_params.get("status") in ("taken", "checked", "dismissed")
     filters = view.asked(shapes.StoryFilters, period="all" if is_decided else "day", status="open")
-    return _stories(view, "today.html", filters)
+    return _stories(view, "today.html", filters, with_related=True)
 
 
 @router.get("/search")
@@ -86,18 +87,21 @@ def mine(view: TheView) -> Response:
     return _stories(view, "mine.html", filters)
 
 
-def _stories(view: View, template: str, filters: shapes.StoryFilters) -> Response:
+def _stories(
+    view: View, template: str, filters: shapes.StoryFilters, *, with_related: bool = False
+) -> Response:
     with view.desk.store() as store:
         board = view.desk.board(store)
         listing = reading.listing_for(store, board, filters)
         page, before = reading.story_page(store, board, listing, filters), cursor_of(filters).shown
         end, seen = end_of(listing.hour), before + len(page.stories)
+        listed = leads(store, page.stories, filters.sort if with_related else None)
         is_empty = not page.stories and not store.stories.count(StoryQuery(), 1)
         return view.render(
             store,
             template,
             filters=filters,
-            tips=[tip_of(story, n, None, end) for n, story in enumerate(page.stories, before + 1)],
+            tips=tips_of(listed, before + 1, None, end),
             next=page.next,
             total=listing.count(_MOST_COUNTED) if page.next else seen,
             is_capped=lambda total: total == _MOST_COUNTED,

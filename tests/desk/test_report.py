@@ -140,7 +140,8 @@ def test_the_filter_box_and_the_views(show, db):
 @pytest.mark.browser
 def test_the_filter_takes_either_apostrophe_and_returns_to_the_top(show, tmp_path):
     routes = (said(str(n), f"Route {n} isn’t closed") for n in range(20))
-    page = show(fill(tmp_path / "desk.db", *routes, said("x", "Orr isn't mayor", worth=0.1)))
+    db = fill(tmp_path / "desk.db", *routes, said("x", "Orr isn't mayor", worth=0.1))
+    page = show(db, "--sort", "worth")
     page.evaluate("window.scrollTo(0, 3000)")
     for typed, expected in {"isn't": 21, "isn’t route": 20}.items():
         page.get_by_role("searchbox").fill(typed)
