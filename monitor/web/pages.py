@@ -95,7 +95,8 @@ def _stories(
         listing = reading.listing_for(store, board, filters)
         page, before = reading.story_page(store, board, listing, filters), cursor_of(filters).shown
         end, seen = end_of(listing.hour), before + len(page.stories)
-        listed = leads(store, page.stories, filters.sort if with_related else None)
+        stories = reading.title_hits_first(page.stories, filters)
+        listed = leads(store, stories, filters.sort if with_related else None)
         is_empty = not page.stories and not store.stories.count(StoryQuery(), 1)
         return view.render(
             store,

@@ -1,6 +1,7 @@
 """Reads stories, their posts and their history, for the pages and the API alike."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 
@@ -13,6 +14,7 @@ from monitor.stores.claims import claims_of
 from monitor.stores.decisions import Decision
 from monitor.stores.query import Query
 from monitor.stores.stories import Position, StoryQuery, StoryRow
+from monitor.stores.words import terms
 from monitor.stories.alerts import noted_alerts
 from monitor.stories.board import Board
 from monitor.stories.listing import EVERY, Listing, Story, Wanted, end_of, find_stories, shown
@@ -56,6 +58,12 @@ def story_page(
             Cursor(cursor.shown + limit, listing.position(rows[limit - 1], filters.sort))
         )
     return shapes.StoryPage(stories=shown(store, rows[:limit], listing.hour, board), next=following)
+
+
+def title_hits_first(stories: Sequence[Story], filters: shapes.StoryFilters) -> list[Story]:
+    """A large story holds almost any word in one of its claims, and would lead every search."""
+    sought = set(terms(filters.q)) if filters.sort == "priority" else set()
+    return sorted(stories, key=lambda story: not sought <= set(terms(story.text)))
 
 
 def as_shown(store: Store, board: Board, row: StoryRow) -> Story:

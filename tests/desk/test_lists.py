@@ -1,4 +1,4 @@
-"""Stories of one event share a row of the morning's list."""
+"""How a list is laid out: stories of one event share a row, and a search leads with its words."""
 
 import json
 
@@ -45,3 +45,13 @@ def test_json_and_the_other_orders_list_every_story(tmp_path):
 def test_no_story_stands_under_the_verdict_on_another(tmp_path, matched):
     db = morning(tmp_path, {matched: (MATCH,)})
     assert titles(db) == [CLOSED, JOBS, OTHER_NUMBER]
+
+
+def test_a_search_puts_first_the_story_whose_title_holds_the_words(tmp_path):
+    milk = "Raw milk from Velorian dairies carries bird flu, inspectors found"
+    wordings = said("1", CLOSED, worth=0.9), said("2", f"{CLOSED} over raw milk", worth=0.8)
+    db = fill(tmp_path / "desk.db", *wordings, said("3", milk, worth=0.2))
+    run("stories", db)
+    with client_for(Settings(db=db, workers=1)) as client:
+        _, first, second = client.get("/search?q=raw+milk").text.split("<article")
+    assert (milk in first, CLOSED in second) == (True, True)
