@@ -1,17 +1,12 @@
 """How long the desk's pages take over a million claims in SQLite, with 20 readers and a writer.
 
 python -m benchmarks.desk [--claims N] [--keep FILE]
-
-Grouping a million claims would take much longer than the rest. So a fiftieth of them are stored
-and grouped as usual, and SQL copies those under other ids. The store takes about 5 GB.
 """
 
 import argparse
 import json
 import multiprocessing
 import random
-import shutil
-import sqlite3
 import subprocess
 import sys
 import tempfile
@@ -20,7 +15,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from datetime import timedelta
 from functools import partial
 from itertools import count, islice
 from multiprocessing.sharedctypes import Synchronized
@@ -28,124 +22,22 @@ from pathlib import Path
 
 import httpx
 
-from benchmarks.search import AUTHORS, DAYS, WORDS, day, invent
+from benchmarks.million import PEOPLE, build, later_posts
+from benchmarks.search import AUTHORS, WORDS
 from monitor.errors import RetryError
-from monitor.stores.decisions import Anchor, Decision, Kind, StoryRef
 from monitor.stores.sqlite import SqliteStore
-from monitor.stores.stories import StoryQuery, member_id
-from monitor.stories.organiser import Organiser
-from monitor.stories.topics import Topic, save_topic
+from monitor.stores.stories import StoryQuery
 
-COPIES, READERS, DECISIONS, CLAIMS_A_SECOND = 50, 20, 2000, 50
-_STEM = "1" + "0" * 11  # how the id of every invented post begins
-_REKEYED = "replace({}, :stem, :own)"
-# The columns that differ in a copy. Each row's number moves up by :shift.
-_COPIED = {
-    "posts": {name: _REKEYED.format(name) for name in ("key", "original", "document")},
-    "claims": {"id": "id + :shift", **{n: _REKEYED.format(n) for n in ("key", "post_key")}},
-    "claim_documents": {"id": "id + :shift", "document": _REKEYED.format("document")},
-    "members": {
-        "id": "new_id(id)",
-        "story": "new_id(story)",
-        "document": _REKEYED.format(
-            "replace(replace(document, id, new_id(id)), story, new_id(story))"
-        ),
-    },
-    "stories": {"number": "number + :shift", "id": "new_id(id)"},
-    "story_documents": {
-        "number": "number + :shift",
-        "document": _REKEYED.format(
-            "json_set(document, '$.id', new_id(document ->> 'id'), '$.former_ids', json('[]'))"
-        ),
-    },
-}
-_INDEXED = {
-    "claim_terms (rowid, terms)": "id + :shift, terms FROM seed.claims",
-    "story_terms (rowid, terms, tags)": "number + :shift, terms, tags FROM texts",
-    "story_keys (rowid, keys)": "number + :shift, keys FROM texts",
-}
-_TEXTS = """
-CREATE TEMP TABLE texts AS SELECT number, document ->> 'terms' AS terms,
-    (SELECT group_concat(value, ' ') FROM json_each(document, '$.tags')) AS tags,
-    (SELECT group_concat(value, ' ') FROM json_each(document, '$.keys')) AS keys
-FROM seed.story_documents
-"""
-
-
-def build(path: Path, claims: int) -> None:
-    seed, unfinished = (path.with_name(f"{path.name}.{end}") for end in ("seed", "part"))
-    with closing(SqliteStore(seed, create=True)) as store:
-        rows, organiser = invent(claims // COPIES), Organiser(store)
-        while some := list(islice(rows, 5000)):
-            store.rewrite(some)
-        with organiser.in_charge():
-            sum(organiser.catch_up())
-    shutil.copy(seed, unfinished)
-    with closing(sqlite3.connect(unfinished, isolation_level=None)) as db:
-        multiply(db, seed)
-    seed.unlink()
-    with closing(SqliteStore(unfinished, create=False)) as store:
-        decide(store, DECISIONS * claims // 10**6)
-        save_topic(store.stories, Topic(name="beat", words=tuple(WORDS[300:305])))
-    unfinished.rename(path)
-
-
-def multiply(db: sqlite3.Connection, seed: Path) -> None:
-    db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
-    db.execute("PRAGMA cache_size = -500000")
-    db.execute("ATTACH ? AS seed", [str(seed)])
-    db.execute(_TEXTS)
-    # Indexes are made much faster at the end, and the triggers would count reposts again.
-    made_last = "SELECT type, name, sql FROM sqlite_master WHERE type != 'table' AND sql NOT NULL"
-    definitions = db.execute(made_last).fetchall()
-    members = "SELECT id, document ->> 'post_key', document ->> 'fingerprint' FROM seed.members"
-    claims = db.execute(members).fetchall()
-    db.execute("BEGIN")
-    for kind, name, _ in definitions:
-        db.execute(f"DROP {kind} main.{name}")
-    for copy in range(1, COPIES):
-        own = f"1{copy:03}{_STEM[4:]}"
-        ids = {old: member_id(key.replace(_STEM, own), hashed) for old, key, hashed in claims}
-        db.create_function("new_id", 1, ids.get)
-        values = {"stem": _STEM, "own": own, "shift": 2 * copy * len(claims)}
-        for table, changed in _COPIED.items():
-            names = [name for _, name, *_ in db.execute(f"PRAGMA table_info({table})")]
-            columns = ", ".join(changed.get(name, name) for name in names)
-            db.execute(f"INSERT INTO main.{table} SELECT {columns} FROM seed.{table}", values)
-        for table, source in _INDEXED.items():
-            db.execute(f"INSERT INTO main.{table} SELECT {source}", values)
-    db.execute("UPDATE main.wordings SET times = times * ?", [COPIES])
-    for _, _, definition in definitions:
-        db.execute(definition)
-    db.execute("COMMIT")
-    db.execute("PRAGMA main.journal_mode = WAL")
-
-
-def decide(store: SqliteStore, decisions: int) -> None:
-    """On every other one of the top stories, so that each list has to leave some out."""
-    rows = store.stories.top(StoryQuery(), "priority", 2 * decisions)[::2]
-    for number, row in enumerate(rows, 1):
-        key, _, fingerprint = row.examples[0].rpartition(" ")
-        story = StoryRef(id=row.id, claims=(Anchor(post_key=key, fingerprint=fingerprint),))
-        kind: Kind = "dismiss" if number % 4 else "take"
-        by = f"reader{number // 4 % READERS}"
-        fields = {"id": f"{number:016x}", "kind": kind, "by": by, "at": day(DAYS), "story": story}
-        fields |= {"assignee": by if kind == "take" else None, "reach": row.reach}
-        store.decisions.append(Decision.model_validate(fields), number)
+READERS, CLAIMS_A_SECOND = PEOPLE, 50
 
 
 def write(path: Path, written: "Synchronized[int]") -> None:
     """Stores new claims twice a second, as a daemon does. No model is run."""
-    posts, run = (row for row in invent(50_000) if row.kind == "post"), int(time.time())
+    posts = later_posts()
     with closing(SqliteStore(path, create=False)) as store:
         start = time.monotonic()
         for turn in count(1):
-            now = day(DAYS) + timedelta(seconds=turn / 2)
-            fields = {"created_at": now, "time": now, "last_repost": None}
-            some = [
-                row.model_copy(update=fields | {"key": f"{row.key}.{run}"})
-                for row in islice(posts, CLAIMS_A_SECOND // 2)
-            ]
+            some = list(islice(posts, CLAIMS_A_SECOND // 2))
             try:
                 store.rewrite(some)
                 written.value += len(some)

@@ -1,6 +1,6 @@
 """What stories cost in SQLite: the organiser's CPU and memory, and the time of the top stories.
 
-python -m benchmarks.stories [--claims N]    on invented claims, a million by default
+python -m benchmarks.stories [--keep FILE]   new claims, in a store of a million invented ones
 python -m benchmarks.stories --posts FILE    on real posts, against the CPU of finding their claims
 """
 
@@ -15,19 +15,20 @@ from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
-from benchmarks.search import SEARCHES, invent
+from benchmarks.million import build, later_posts
+from benchmarks.search import SEARCHES
 from monitor.desk.asked import stories_for
 from monitor.stores.query import Query
 from monitor.stores.sqlite import SqliteStore
 
-_TOP, _RUNS = 20, 3
+_TOP, _RUNS, _NEW = 20, 3, 2000
 
 
-def fill(db: Path, claims: int) -> None:
-    with closing(SqliteStore(db, create=True)) as store:
-        rows = invent(claims)
-        while some := list(islice(rows, 5000)):
-            store.rewrite(some)
+def add_new_claims(db: Path, claims: int) -> None:
+    if not db.exists():
+        build(db, claims)
+    with closing(SqliteStore(db, create=False)) as store:
+        store.rewrite(list(islice(later_posts(), _NEW)))
 
 
 def cost_of(*arguments: object) -> dict[str, float]:
@@ -60,13 +61,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--claims", type=int, default=1_000_000)
     parser.add_argument("--posts", type=Path)
+    parser.add_argument("--keep", type=Path, help="build the store here, or use the one there")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        db = Path(folder, "store.db")
+        db = options.keep or Path(folder, "store.db")
         if options.posts:
             print(json.dumps({"replay": cost_of("replay", options.posts, "--db", db)}), flush=True)
         else:
-            fill(db, options.claims)
+            add_new_claims(db, options.claims)
         before = db.stat().st_size
         organiser = cost_of("stories", "--limit", 1, "--db", db)
         sizes = {"mb_before": round(before / 1e6, 1), "mb_after": round(db.stat().st_size / 1e6, 1)}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, BadParameter, Option
 
 from monitor.cli import options as o
-from monitor.cli.files import _reading
+from monitor.cli.files import reading_files
 from monitor.cli.running import make_app
 from monitor.errors import StopError
 
@@ -82,7 +82,7 @@ def match(
 
     if not 0 <= (least := CUT if min_score is None else min_score) <= 1:
         raise BadParameter("scores are from 0 to 1", param_hint="--min-score")
-    with _reading(paths, settings) as files:
+    with reading_files(paths, settings) as files:
         for results in match_posts(settings, files, top, least):
             print_json(results)
 

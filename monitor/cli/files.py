@@ -21,7 +21,7 @@ def detect(settings: "Settings", paths: o.Paths) -> None:
     from monitor.cli.output import print_results
     from monitor.commands import files as commands
 
-    with _reading(paths, settings) as files:
+    with reading_files(paths, settings) as files:
         commands.detect(settings, files, print_results)
 
 
@@ -37,7 +37,7 @@ def replay(
     from monitor.commands import files as commands
     from monitor.console.progress import showing_progress
 
-    with _reading(paths, settings) as files:
+    with reading_files(paths, settings) as files:
         with showing_progress() as progress:
             ledger = commands.replay(settings, files, progress, again=again)
         print_ledger(ledger, as_json=as_json)
@@ -50,7 +50,7 @@ def inspect(settings: "Settings", paths: o.Paths, as_json: o.Json = False) -> No
     from monitor.commands import files as commands
     from monitor.console.progress import showing_progress
 
-    with _reading(paths, settings) as files:
+    with reading_files(paths, settings) as files:
         with showing_progress() as progress:
             survey = commands.inspect(settings, files, progress)
         counts = {"files": len(files.paths), "without_posts": files.notes.without_posts}
@@ -63,7 +63,7 @@ def publish(settings: "Settings", paths: o.Paths) -> None:
     from monitor.commands import files as commands
     from monitor.console.progress import showing_progress
 
-    with _reading(paths, settings) as files:
+    with reading_files(paths, settings) as files:
         with showing_progress() as progress:
             ledger = commands.publish(settings, files, progress)
         print(
@@ -73,7 +73,7 @@ def publish(settings: "Settings", paths: o.Paths) -> None:
 
 
 @contextmanager
-def _reading(paths: list[Path], settings: "Settings") -> Iterator["Files"]:
+def reading_files(paths: list[Path], settings: "Settings") -> Iterator["Files"]:
     """Yields the files to read. Afterwards, raises StopError if any of them was unreadable."""
     import structlog
 

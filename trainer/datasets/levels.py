@@ -29,26 +29,26 @@ _KEPT_OUT = 5  # one checked post in so many
 
 
 def modern(folder: Path, split: str) -> Iterator[Row]:
-    for post in _records(folder / f"{split}.jsonl"):
+    for post in json_records(folder / f"{split}.jsonl"):
         yield Row.at_level(post["text"], post["level"], post["source"])
 
 
 def recent(folder: Path, split: str) -> Iterator[Row]:
     """The posts that may be English, with no labels."""
     for feed in FEEDS.split() if split == "all" else [split]:
-        for post in _records(folder / f"{feed}.jsonl.xz"):
+        for post in json_records(folder / f"{feed}.jsonl.xz"):
             if (post.get("lang") or "en").startswith("en"):
                 yield Row(post["text"], nan, source=feed)
 
 
 def stories(folder: Path, _split: str) -> Iterator[Row]:
     for feed in ("election", "vaccines"):
-        yield from (Row(post["text"], 1) for post in _records(folder / f"{feed}-posts.jsonl"))
+        yield from (Row(post["text"], 1) for post in json_records(folder / f"{feed}-posts.jsonl"))
 
 
 def checked(folder: Path, split: str) -> Iterator[Row]:
     """A fifth of the posts that fact-checkers really checked, or their wording of those claims."""
-    for post in _records(folder / "clan.jsonl.xz"):
+    for post in json_records(folder / "clan.jsonl.xz"):
         if crc32(post["text"].encode()) % _KEPT_OUT == 0:
             yield Row(post["claim" if split == "dev_claims" else "text"], 1)
 
@@ -65,7 +65,7 @@ def levels(root: Path, split: str) -> Iterator[Row]:
         (
             record[field]
             for file, fields in _CHECKED_TEXTS.items()
-            for record in _records(root / "checked" / file)
+            for record in json_records(root / "checked" / file)
             for field in fields
         ),
     )
@@ -90,7 +90,7 @@ def _stream(folder: Path) -> Iterator[Row]:
     """stream/train, whose check-worthy posts were read again to tell level 3 from level 2."""
     with (folder / "levels.tsv").open(encoding="utf-8", newline="") as file:
         again = {row["id"]: int(row["level"]) for row in csv.DictReader(file, delimiter="\t")}
-    for post in _records(folder / "train.jsonl"):
+    for post in json_records(folder / "train.jsonl"):
         yield Row.at_level(
             post["text"], again.get(post["id"], post["claim"] + post["check_worthy"])
         )
@@ -101,6 +101,6 @@ def _shipped(split: str) -> list[list[str]]:
     return [line.split("\t") for line in lines]
 
 
-def _records(path: Path) -> Iterator[dict[str, Any]]:
+def json_records(path: Path) -> Iterator[dict[str, Any]]:
     with lzma.open(path) if path.suffix == ".xz" else path.open("rb") as file:
         yield from map(json.loads, file)

@@ -36,7 +36,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from trainer.datasets.leaks import HeldOut
-from trainer.datasets.levels import _records, recent, text_hash
+from trainer.datasets.levels import json_records, recent, text_hash
 from trainer.datasets.readers import checkthat_2020_matches
 
 _DATA = Path(__file__).parents[1] / "data"
@@ -72,16 +72,16 @@ def _shipped(name: str) -> Iterator[tuple[str, Answer, str]]:
 
 
 def _clan(root: Path) -> Iterator[Pair]:
-    for post in _records(root / "checked" / "clan.jsonl.xz"):
+    for post in json_records(root / "checked" / "clan.jsonl.xz"):
         yield Pair(post["claim"], post["text"], "repeats")
 
 
 def _checkthat_2022(root: Path) -> Iterator[Pair]:
     """Task 2A holds the dev tweets of 2020's task 2, on which matching is measured."""
     held_out = HeldOut(row.text for row in checkthat_2020_matches(root / "ct20_task2", "dev"))
-    checks = _records(root / "checked" / "ct22_2a_factchecks.jsonl.xz")
+    checks = json_records(root / "checked" / "ct22_2a_factchecks.jsonl.xz")
     claims = {check["vclaim_id"]: check["vclaim"] for check in checks}
-    for tweet in _records(root / "checked" / "ct22_2a_tweets.jsonl"):
+    for tweet in json_records(root / "checked" / "ct22_2a_tweets.jsonl"):
         # Most end with a dash, the author and the date, which a post in a feed does not.
         text = tweet["text"].rpartition("\u2014")[0] or tweet["text"]
         if text not in held_out:
@@ -96,7 +96,7 @@ def _emergent(root: Path) -> Iterator[Pair]:
 
 
 def _twitter_url(root: Path) -> Iterator[Pair]:
-    for row in _records(root / "checked" / "twitter_url.jsonl.xz"):
+    for row in json_records(root / "checked" / "twitter_url.jsonl.xz"):
         yield Pair(row["a"], row["b"], "repeats" if row["same"] else "other")
 
 

@@ -14,7 +14,7 @@ from monitor.detect.sentences import sentences
 from monitor.factchecks.overlap import WordIndex
 from monitor.factchecks.scoring import shipped
 from monitor.factchecks.text import prose, stems
-from trainer.datasets.levels import _records
+from trainer.datasets.levels import json_records
 from trainer.datasets.pairs import Answer, Pair, pairs
 from trainer.matching.recipe import PairRecipe
 from trainer.training.names import name_swapper
@@ -160,7 +160,7 @@ def _weights(text: str) -> dict[str, float]:
 
 def _wrong_fact_checks(right: Sequence[Pair], data: Path) -> Iterator[Pair]:
     """For each tweet, the fact-check that shares most words with it and is about something else."""
-    checks = _records(data / "checked" / "ct22_2a_factchecks.jsonl.xz")
+    checks = json_records(data / "checked" / "ct22_2a_factchecks.jsonl.xz")
     claims = [prose(check["vclaim"]) for check in checks]
     index = WordIndex([" ".join(stems(claim)) for claim in claims], shipped().rarity)
     for pair in right:

@@ -15,7 +15,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from monitor.factchecks.pair_tokens import MARKS, PairTokens
 from trainer.matching.vocabulary import RoundedTable
-from trainer.training.integers import _Matrix
+from trainer.training.integers import IntegerMatrix
 
 # The base's classes that become `repeats`, `denies` and neither.
 _CLASSES = ("entailment", "contradiction", "neutral")
@@ -54,8 +54,8 @@ class Adapted(nn.Module):
         """
         size = sample.flatten(0, -2).square().mean(0).sqrt()
         self.shrinking = (size / size.median()).clamp(min=1) ** -0.5
-        self.ahead = _Matrix(self.frozen.weight / self.shrinking)
-        self.back = _Matrix(self.frozen.weight.T)
+        self.ahead = IntegerMatrix(self.frozen.weight / self.shrinking)
+        self.back = IntegerMatrix(self.frozen.weight.T)
 
     def forward(self, values: Tensor) -> Tensor:
         flat = values.flatten(0, -2)

@@ -12,7 +12,7 @@ _ZERO = 128
 _ROUNDED_ZERO = torch.tensor(_ZERO + 0.5)  # since a cast rounds down
 
 
-class _Matrix:
+class IntegerMatrix:
     def __init__(self, weight: Tensor) -> None:
         rows, scales = map(torch.from_numpy, quantise(weight.detach().contiguous().numpy()))
         packed = torch.ops.onednn.qlinear_prepack(rows, [512, rows.shape[1]])
@@ -59,10 +59,10 @@ class IntegerLinear(nn.Module):
     def __init__(self, layer: Any, smoothing: Tensor) -> None:
         super().__init__()
         self.shrinking, self.bias = 1 / smoothing, layer.bias.detach()
-        self.ahead = _Matrix(layer.weight * smoothing)
+        self.ahead = IntegerMatrix(layer.weight * smoothing)
         self.scale = layer.scaling["default"] if isinstance(layer, LoraLayer) else 0
         if self.scale:
-            self.back = _Matrix(layer.weight.T)
+            self.back = IntegerMatrix(layer.weight.T)
             self.lora_A, self.lora_B = layer.lora_A, layer.lora_B
 
     def forward(self, values: Tensor) -> Tensor:
