@@ -1,15 +1,14 @@
-import os
-import shutil
 from dataclasses import replace
 from datetime import timedelta
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from monitor.desk.chart import chart
 from monitor.stories.listing import Activity
+from tests.support import browser
 from tests.support.desk import JOBS, LEAD, LEMON, MATCH, RENTS, fill, march, newsroom, run, said
 
+chromium = browser.chromium
 HOSTILE = (
     '=1+1 </blockquote><script>document.title="ran"</script>"><img src=x onerror="alert(1)">'
     "{{ 7 * 7 }} &amp; <!--"
@@ -19,14 +18,6 @@ HOSTILE = (
 @pytest.fixture(scope="module")
 def db(tmp_path_factory):
     return newsroom(tmp_path_factory.mktemp("report") / "desk.db")
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    if not (path := shutil.which("chromium")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture
