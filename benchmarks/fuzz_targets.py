@@ -19,7 +19,7 @@ from tests.formats.test_cases import CASES
 from tests.formats.test_damage import FILES, MESSAGES
 from tests.sources.test_files import PACKINGS
 from tests.support import servers
-from tests.support.odd_records import check_stored_once_and_deleted
+from tests.support.odd_records import check_stored_once_and_deleted, empty
 from tests.support.stores import elastic
 
 Check = Callable[[bytes], bool]  # false if the input never reached the target
@@ -62,7 +62,11 @@ def check_store(store: Store, data: bytes) -> bool:
     """Through the decoder, so that the store gets only what a message can give it."""
     posts = [record for record in decode(data, "fuzz", 1) if isinstance(record, Post)]
     if posts:
-        check_stored_once_and_deleted(store, posts[0])
+        try:
+            check_stored_once_and_deleted(store, posts[0])
+        except Exception:
+            empty(store)  # or what this input left would fail every later one
+            raise
     return bool(posts)
 
 

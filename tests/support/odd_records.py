@@ -34,9 +34,15 @@ def check_stored_once_and_deleted(store, post):
     search(store.claims, Query(post.text, authors=(post.author or "",)), 5)
     write_export(io.BytesIO(), store, Query(), None, "csv")
 
-    write_batch(store, batch(Deletion(namespace=namespace, id=post.id)))
+    # A row whose id is in doubt has a key of its own, which that id alone must not delete.
+    known_as = post.id if post.is_edit else post.first_id or post.id
+    write_batch(store, batch(Deletion(namespace=namespace, id=known_as)))
     store.refresh()
     assert not list(store.claims.matching(Query()))
+    empty(store)
+    assert (store.counts().posts, store.counts().reposts) == (0, 0)
+
+
+def empty(store):
     store.prune(datetime(9999, 1, 1, tzinfo=UTC))
     store.refresh()
-    assert (store.counts().posts, store.counts().reposts) == (0, 0)
