@@ -80,6 +80,8 @@ STEPS = {  # by the format that each leads to
             " USING fts5 (terms, tags, content = '', columnsize = 0, tokenize = ascii)",
             "CREATE VIRTUAL TABLE story_keys"
             " USING fts5 (keys, content = '', columnsize = 0, detail = none, tokenize = ascii)",
+            # Each key is sought in every segment of this index, so few segments are kept.
+            "INSERT INTO story_keys (story_keys, rank) VALUES ('automerge', 2), ('crisismerge', 2)",
             "CREATE TABLE notes (kind TEXT, key TEXT, note TEXT NOT NULL, PRIMARY KEY (kind, key))",
             # For the desk.
             "CREATE TABLE decisions (number INTEGER PRIMARY KEY, document TEXT NOT NULL)",

@@ -16,7 +16,8 @@ from monitor.stories.shared_words import SharedWords, differ_in_a_detail, title_
 from monitor.stories.vocabulary import Vocabulary
 
 _WORTH = 0.3  # the least check-worthiness for which the model is asked
-_DOUBT = 0.2  # under this promise, it is not asked
+# Nor is it asked under this promise, where in a wide feed its yes is most often wrong.
+_DOUBT, _DOUBT_IF_GROWN = 0.35, 0.45
 _TITLE = 0.25  # added to the cosine if one text holds all the words of the other's title
 _SIZE, _LARGE = 0.15, 30  # a story is likelier by its wordings to this power, up to so many
 _FEWEST_READ, _MOST_READ = 3, 10  # stories, beside one that has grown
@@ -81,7 +82,7 @@ class CloseCalls:
         held = max(self._words.share_of_title(*pair) for pair in permutations((story, other)))
         size = min(max(story.wordings, other.wordings), _LARGE)
         promise = float((near + _TITLE * held**2) * size**_SIZE)
-        if promise < _DOUBT or _is_personal(story, other):
+        if promise < (_DOUBT if size <= 2 else _DOUBT_IF_GROWN) or _is_personal(story, other):
             return 0
         # A grown story has many names in many places, but in a small one a name matters.
         return 0 if differ_in_a_detail(story, other, names=size <= 2) else promise

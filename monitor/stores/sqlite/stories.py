@@ -6,6 +6,7 @@ full-text tables keep no copy of what they index, so removing a row takes its ol
 
 import json
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 
 from monitor.stores.sqlite.database import AMONG, Database, listed
 from monitor.stores.stories import (
@@ -105,6 +106,10 @@ class SqliteStories:
         return sorted(by_id, key=lambda story: getattr(story, field), reverse=True)
 
     def count(self, query: StoryQuery, most: int | None = None) -> int:
+        if query.without_ids and query.only_ids is None and not most:
+            # It is quicker to count the few that are left out than to test each story's id.
+            every = replace(query, without_ids=frozenset())
+            return self.count(every) - self.count(replace(every, only_ids=query.without_ids))
         tests, values = _tests(query)
         found = f"stories WHERE {tests}"
         if most:
