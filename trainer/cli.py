@@ -219,13 +219,55 @@ def metadata(
     model: Annotated[Path, Argument(help="A model folder, whose manifest gets the stage.")],
     data: Data,
     outlets: Annotated[Path, Option(metavar="FILE", help="Domains and their factuality.")],
+    folds: Annotated[
+        Path | None, Option(metavar="FOLDER", help="The folds' runs, if it learnt all of ct20.")
+    ] = None,
     threads: Threads = None,
 ) -> None:
     """Fit the second stage that --metadata uses, and print its MAP in cross-validation."""
     from monitor.detect.manifest import find_model
     from trainer.export.second_stage import fit_second_stage
 
-    print(json.dumps(fit_second_stage(find_model(str(model)), data, outlets, _start(threads))))
+    folder = find_model(str(model))
+    print(json.dumps(fit_second_stage(folder, data, outlets, _start(threads), folds)))
+
+
+@app.command()
+def validate(
+    folds: Annotated[Path, Argument(help="The folder of a run that was trained in folds.")],
+    data: Data,
+    threads: Threads = None,
+) -> None:
+    """Print scores in cross-validation: each row is scored by the fold that left it out."""
+    from trainer.evaluation.outcomes import outcomes
+    from trainer.export.folds import out_of_fold
+
+    for family, scored in out_of_fold(folds, data, _start(threads)).items():
+        rows, findings = [row for row, _ in scored], [finding for _, finding in scored]
+        _report(folds.name, family, outcomes(rows, findings), None)
+
+
+@app.command()
+def reproduce(
+    paper: Annotated[Literal["alex", "thesis"], Argument()],
+    data: Data,
+    work: Annotated[Path, Option(metavar="FOLDER", help="For runs and models.")] = Path("runs"),
+    outlets: Annotated[
+        Path | None, Option(metavar="FILE", help="For alex: domains and their factuality.")
+    ] = None,
+    small: Annotated[
+        bool, Option("--small", help="For thesis: RoBERTa-base and few passes, which suit a CPU.")
+    ] = False,
+    threads: Threads = None,
+) -> None:
+    """Train a paper's recipes, and print each of its test results beside ours."""
+    from trainer.papers import PAPERS, Reproduction
+
+    if paper == "alex" and (small or not outlets):
+        raise StopError("alex needs --outlets for its metadata stage, and has no --small")
+    job = Reproduction(data, work, outlets, _start(threads, with_torch=True), small)
+    for row in job.rows(PAPERS[paper]):
+        print(json.dumps(row), flush=True)
 
 
 @app.command("pairs")

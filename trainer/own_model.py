@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from monitor.detect.manifest import ADAPTER, INTEGER_ENCODER, Manifest, read_manifest
+from monitor.detect.method import Target
 from monitor.errors import StopError
 from trainer.datasets.families import load_rows
 from trainer.datasets.own import FEWEST, set_name
-from trainer.datasets.rows import Target
 from trainer.evaluation.comparison import Comparison, scored
 from trainer.evaluation.metrics import scores
 from trainer.export.destination import check_folder, write_manifest

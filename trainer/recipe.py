@@ -3,14 +3,14 @@
 import tomllib
 from pathlib import Path
 from typing import Literal, Self
+from zlib import crc32
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from monitor.detect.method import Method, Pooling
+from monitor.detect.method import Method, Pooling, Target
 from monitor.errors import StopError, first_problem
 from monitor.resources import CONFIG
 from monitor.settings.values import Cleaning
-from trainer.datasets.rows import Target
 
 
 class _Strict(BaseModel):
@@ -61,7 +61,7 @@ class Recipe(_Strict):
     revision: str = "main"
     start_from: str | None = Field(default=None, description="a recipe to train first")
     start_from_model: str | None = Field(
-        default=None, description="a roberta model with the same adapter"
+        default=None, description="a roberta model whose adapter has this rank or more"
     )
     layers: int | None = Field(default=None, gt=0, description="of a compact model, if fewer")
     seed: int = 0
@@ -100,6 +100,7 @@ class Recipe(_Strict):
     held_out: list[str] = Field(description="sets whose near matches are removed from training")
     cascade_on: list[str] = Field(default=[], description="sets that are like the feed to come")
     calibrate_on: list[str] = []
+    cut_on: str | None = Field(default=None, description="a set whose macro-F1 sets the threshold")
     report_on: list[str] = []
 
     @model_validator(mode="after")
@@ -119,6 +120,13 @@ class Recipe(_Strict):
     def reads_in_context(self) -> bool:
         """Whether one pass over a post scores each of its sentences."""
         return self.kind == "compact" or self.pooling == "sentences"
+
+    def leaves_out(self, text: str) -> bool:
+        """Whether a row belongs to this run's fold, which it does not learn from."""
+        if not self.left_out:
+            return False
+        fold, folds = self.left_out
+        return crc32(text.encode()) % folds == fold
 
     def runs(self, seeds: list[int] | None, folds: int | None) -> dict[str, "Recipe"]:
         """The recipe of each seed and fold, under its folder's name."""

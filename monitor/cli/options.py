@@ -38,7 +38,7 @@ _FLAGS: dict[str, tuple[Any, ...]] = {
     "cleaning": (str, "NAME", "default, none, alex, corona, sw+c, or steps such as urls,emoji."),
     "splitter": (str, "NAME", "srl, sentence, none or allennlp."),
     "score_by": (str, "post|parts", "Score the whole post, or take its best part's score."),
-    "head": (str, "NAME", "Another definition of a claim, such as lesa."),
+    "head": (str, "NAME", "With roberta, one task's own score: ct20, ct22 or lesa."),
     "metadata": (str, "nine|twelve", "Rank with the post's metadata too. Needs --outlets."),
     "outlets": (Path, "FILE", "A sheet of domains and their factuality."),
     "rewrite": (str, "PROMPT", "Have GPT rewrite each post first. This sends posts to gpt_url."),

@@ -17,6 +17,7 @@ _Scores = tuple[float, float]  # claim, check-worthiness
 class Chooser:
     manifest: Manifest
     head: str | None  # an extra head that answers for the claim score
+    task_worth: bool = False  # a task's head gives the check-worthiness, with or without a claim
 
     def holds_claim(self, logits: Floats, verdict: bool | None) -> bool:
         return self._scores(logits)[0] >= self.manifest.threshold if verdict is None else verdict
@@ -30,11 +31,11 @@ class Chooser:
         if verdict is not None:
             score = _SURE if verdict and candidates else round(1 - _SURE, 5)
         if not candidates:
-            return Finding(score, min(score, whole[1]))
+            return Finding(score, whole[1] if self.task_worth else min(score, whole[1]))
         claims = _readable(self._chosen(whole, candidates, [self._scores(own) for own in logits]))
         return Finding(
             max(score, *(claim.score for claim in claims)),
-            max(claim.check_worthiness for claim in claims),
+            whole[1] if self.task_worth else max(claim.check_worthiness for claim in claims),
             claims,
         )
 
@@ -60,8 +61,8 @@ class Chooser:
     def _scores(self, logits: Floats) -> _Scores:
         scale = self.manifest.heads[self.head] if self.head else self.manifest.claim
         claim = scale.chance(logits[0])
-        # Only a claim can be worth checking.
-        return claim, min(claim, self.manifest.check_worthiness.chance(logits[1]))
+        worth = self.manifest.check_worthiness.chance(logits[1])
+        return claim, worth if self.task_worth else min(claim, worth)  # only a claim is worth it
 
 
 def _agreed(score: float, marked: float) -> float:

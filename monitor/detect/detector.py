@@ -9,6 +9,7 @@ from monitor.detect.candidates import Candidate, find_candidates
 from monitor.detect.choice import Chooser
 from monitor.detect.encoders import Encoders
 from monitor.detect.frames import Labeller
+from monitor.detect.heads import find_head
 from monitor.detect.manifest import read_manifest
 from monitor.detect.method import Method
 from monitor.detect.passages import Passage, passages
@@ -35,11 +36,22 @@ class Detector:
         """`labeller` stands in for the compact model's role heads, and `readers` for RoBERTa."""
         self.manifest = read_manifest(folder, check=check)
         self.method, self._labeller = method or self.manifest.method, labeller
+        head = find_head(folder, self.method.head, check=check)
+        general = self.method.model_copy(update={"head": None}) if head else self.method
         self._encoders = Encoders.load(
-            folder, self.manifest, self.method, threads, readers, cascade=cascade, quantise=quantise
+            folder,
+            self.manifest,
+            general,
+            threads,
+            readers,
+            head,
+            cascade=cascade,
+            quantise=quantise,
         )
         self.compact = self._encoders.compact
-        self._chooser = Chooser(self.manifest, self.method.head)
+        scales = head.merged_into(self.manifest) if head else self.manifest
+        task_worth = bool(head and head.manifest.target == "worth")
+        self._chooser = Chooser(scales, general.head, task_worth)
 
     def detect(
         self, texts: Sequence[str], verdicts: Sequence[bool | None] | None = None

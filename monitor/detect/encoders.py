@@ -6,6 +6,7 @@ from pathlib import Path
 from monitor.detect.compact import Compact
 from monitor.detect.devices import find_gpus
 from monitor.detect.ensemble import Ensemble
+from monitor.detect.heads import TaskHead, adapters
 from monitor.detect.manifest import INTEGER_ENCODER, Manifest, read_manifest
 from monitor.detect.method import Method
 from monitor.detect.pooling import Floats, ReadTexts
@@ -21,6 +22,7 @@ class Encoders:
     compact_share: float  # of each logit; the ensemble gives the rest
     ensemble: Ensemble | None
     cascade: bool
+    head: tuple[int, Ensemble] | None  # a task's head, after the place of the logit that it gives
 
     @classmethod
     def load(
@@ -30,6 +32,7 @@ class Encoders:
         method: Method,
         threads: int,
         readers: list[ReadTexts] | None,
+        head: TaskHead | None,
         *,
         cascade: bool,
         quantise: bool,
@@ -40,17 +43,19 @@ class Encoders:
         share = 1.0 if is_compact else manifest.blend
         if method.cleaning != "default" or method.head:
             share = 0  # the pass that splits has not read that text, or has no such head
-        ensemble = None
-        if share < 1:
-            readers = [compact.read] if is_compact else readers
-            readers = readers or [
-                load_roberta(folder / file, manifest, threads, quantise=quantise)
-                for file in manifest.adapters()
-            ]
-            ensemble = Ensemble.of(readers, manifest, method)
+        readers = readers or [
+            load_roberta(file, own, threads, quantise=quantise)
+            for file, own in adapters(folder, manifest, head)
+        ]
+        readers, count = [compact.read] * is_compact + readers, len(manifest.adapters())
+        ensemble = Ensemble.of(readers[:count], manifest, method) if share < 1 else None
+        task = None
+        if head:
+            as_asked = head.manifest.method.model_copy(update={"score_by": method.score_by})
+            task = head.place, Ensemble.of(readers[count:], head.manifest, as_asked)
         # The cascade was fitted to whole posts, and to the compact model's idea of a claim.
         is_fitted = bool(manifest.exits or manifest.ruled_out_below) and method.score_by == "post"
-        return cls(manifest, compact, share, ensemble, cascade and is_fitted and share > 0)
+        return cls(manifest, compact, share, ensemble, cascade and is_fitted and share > 0, task)
 
     def rules_out(self, compact_logits: Floats) -> bool:
         """Whether the compact model is so sure of a text that RoBERTa need not read it."""

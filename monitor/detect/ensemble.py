@@ -13,7 +13,7 @@ from monitor.detect.profiles import cleaned_by
 from monitor.detect.sentences import sentences
 from monitor.findings import Span
 
-AlreadyRead = dict[tuple[int, str], TokenScores]  # by the member's number and the text
+AlreadyRead = dict[tuple[ReadTexts, str], TokenScores]  # by the reader and the text
 
 
 class View(NamedTuple):
@@ -47,12 +47,12 @@ class Ensemble:
     def score(self, views: Sequence[View], known: AlreadyRead) -> list[Floats]:
         """Each view's two logits. What is in `known` is not read again, and the rest is added."""
         by_member = []
-        for member, (read, cleaning) in enumerate(self.members):
+        for read, cleaning in self.members:
             texts = [self._text(view, cleaning) for view in views]
-            if new := [text for text in dict.fromkeys(texts) if (member, text) not in known]:
-                known.update(zip(((member, text) for text in new), read(new), strict=True))
+            if new := [text for text in dict.fromkeys(texts) if (read, text) not in known]:
+                known.update(zip(((read, text) for text in new), read(new), strict=True))
             pairs = zip(texts, views, strict=True)
-            by_member.append([self._logits(known[member, text], view) for text, view in pairs])
+            by_member.append([self._logits(known[read, text], view) for text, view in pairs])
         return list(_mean_chance(np.array(by_member)))
 
     def _text(self, view: View, cleaning: str) -> str:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
-from monitor.detect.method import Method, Pooling
+from monitor.detect.method import Method, Pooling, Target
 from monitor.errors import StopError, first_problem
 from monitor.settings.values import Cleaning
 
@@ -54,6 +54,7 @@ class Manifest(_Versioned):
     base_model: str
     base_revision: str
     method: Method = Method()
+    target: Target = "both"
     pooling: Pooling = "mean"
     members: dict[str, Cleaning] = {}  # an ensemble's adapter files
     heads: dict[str, Calibration] = {}  # beside the claim and its worth, in their columns' order

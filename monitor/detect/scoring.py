@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from monitor.detect.candidates import Candidate
 from monitor.detect.encoders import Encoders
 from monitor.detect.ensemble import AlreadyRead
@@ -21,12 +23,13 @@ class Scoring:
         """A post is as strong as its strongest passage."""
         flat = [passage for post in posts for passage in post]
         compact = self._compact_logits(flat) if self._encoders.compact_share else []
-        logits = iter(self._blended(flat, compact))
+        logits = iter(self._with_head(flat, self._blended(flat, compact)))
         return [strongest([next(logits) for _ in post]) for post in posts]
 
     def of_candidates(self, posts: list[list[Candidate]]) -> list[list[Floats]]:
         flat = [candidate for post in posts for candidate in post]
-        logits = iter(self._blended(flat, [alone(candidate.logits) for candidate in flat]))
+        compact = [alone(candidate.logits) for candidate in flat]
+        logits = iter(self._with_head(flat, self._blended(flat, compact)))
         return [[next(logits) for _ in post] for post in posts]
 
     def of_rivals(self, posts: list[list[Candidate]], whole: list[Floats]) -> list[list[Floats]]:
@@ -68,3 +71,17 @@ class Scoring:
         for at, own in zip(doubted, found, strict=True):
             logits[at] = own + share * (compact[at] - own)
         return logits
+
+    def _with_head(
+        self, parts: Sequence[Passage | Candidate], logits: list[Floats]
+    ) -> list[Floats]:
+        """A task's head replaces one logit of each part."""
+        if not self._encoders.head or not parts:
+            return logits
+        place, head = self._encoders.head
+        found, mixed = (
+            head.score([part.view for part in parts], self._by_ensemble),
+            np.array(logits),
+        )
+        mixed[:, place] = np.array(found)[:, place]
+        return list(mixed)

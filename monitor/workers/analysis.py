@@ -3,13 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import structlog
 
 from monitor.console.logs import configure_logs
 from monitor.detect.devices import find_gpus
-from monitor.detect.manifest import INTEGER_ENCODER, SPAN_HEAD, Manifest, find_model, read_manifest
+from monitor.detect.heads import adapters, find_head, head_names
+from monitor.detect.manifest import INTEGER_ENCODER, Manifest, find_model, read_manifest
 from monitor.detect.method import Method
 from monitor.errors import StopError
 from monitor.findings import Finding
@@ -40,6 +42,9 @@ class Analysis:
         asked = settings.model_dump(include=set(own), exclude_none=True)
         changes = {name: value for name, value in asked.items() if value != own[name]}
         self.method = Method.model_validate({n: (own | changes)[n] for n in Method.model_fields})
+        head = find_head(self.folder, self.method.head)
+        self._adapters = adapters(self.folder, manifest, head)
+        manifest = head.merged_into(manifest) if head else manifest
         self._check(manifest)
         for name in changes.keys() & {"cleaning", "splitter", "score_by", "rewrite"}:
             trained = own[name] or "none"
@@ -53,7 +58,7 @@ class Analysis:
         self.manifest = manifest.model_copy(update={"name": manifest.name + labels})
 
     def _check(self, manifest: Manifest) -> None:
-        settings, heads = self.settings, manifest.heads.keys() - {SPAN_HEAD}
+        settings, heads = self.settings, head_names(self.folder, manifest)
         if self.method.head and self.method.head not in heads:
             others = ", ".join(heads) or "none"
             raise StopError(f"{manifest.name} has no head {self.method.head!r}. It has: {others}")
@@ -83,16 +88,19 @@ class Analysis:
         log.info("RoBERTa runs on", device=f"{count} GPU(s)" if count else "CPU")
         return [
             Gpu(
-                [partial(self._load_member, file, gpu) for file in self.manifest.adapters()],
+                [partial(self._load_member, file, own, gpu) for file, own in self._adapters],
                 self.settings.worker_timeout / 2,  # so that it is given up before its askers are
             )
             for gpu in range(count)
         ]
 
-    def _load_member(self, file: str, gpu: int) -> Callable[[Sequence[str]], list[Any]]:
+    @staticmethod
+    def _load_member(
+        file: Path, manifest: Manifest, gpu: int
+    ) -> Callable[[Sequence[str]], list[Any]]:
         from monitor.detect.encoders import load_roberta
 
-        return load_roberta(self.folder / file, self.manifest, 1, gpu)
+        return load_roberta(file, manifest, 1, gpu)
 
     def load(self, threads: int, ask: Ask | None = None) -> Detect:
         """With `ask`, RoBERTa is not loaded here."""
@@ -106,7 +114,7 @@ class Analysis:
             assert settings.allennlp_python
             assert settings.allennlp_model
             labeller = AllenNlp(settings.allennlp_python, settings.allennlp_model).frames
-        members = range(len(self.manifest.adapters()))
+        members = range(len(self._adapters))
         detector = Detector(
             self.folder,
             threads,

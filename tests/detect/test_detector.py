@@ -10,6 +10,7 @@ from monitor.commands.settings import Settings
 from monitor.detect.detector import Detector
 from monitor.detect.devices import Gpus
 from monitor.detect.manifest import find_model, read_manifest
+from monitor.detect.method import Method
 from tests.detect.test_clean import messy_text
 from tests.support.helpers import CHATTER, CLAIM, FEED
 from trainer.evaluation.metrics import scores
@@ -121,6 +122,18 @@ def test_a_claim_is_made_of_the_words_at_its_spans(compact, before, after):
 @pytest.mark.parametrize(("model", "megabytes"), [("compact", 50), ("roberta", 15)])
 def test_shipped_size(model, megabytes):
     assert sum(file.stat().st_size for file in find_model(model).iterdir()) < megabytes * 10**6
+
+
+@pytest.mark.parametrize(
+    ("head", "score"),
+    [("ct20", "check_worthiness"), ("ct22", "claim_score"), ("lesa", "claim_score")],
+)
+def test_a_shipped_head_puts_a_claim_above_chatter_by_a_score_of_its_own(roberta, head, score):
+    texts = ["Veloria has hidden 40,000 coronavirus deaths, leaked documents show.", CHATTER]
+    with_head = Detector(find_model("roberta"), method=Method(head=head))
+    claim, chatter = (getattr(finding, score) for finding in with_head.detect(texts))
+    assert claim > 0.5 > chatter
+    assert claim != getattr(roberta.detect(texts)[0], score)
 
 
 @pytest.mark.parametrize("name", ["stream/dev", "ewt/dev"])

@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass, replace
 from math import nan
-from typing import Literal
 
 import numpy as np
 
+from monitor.detect.method import Target
 from monitor.findings import Span
 from monitor.records import Post
 
-Target = Literal["both", "claim", "worth"]
 Labels = tuple[float, float]  # claim, check-worthiness
 ROUTINE = 0.3  # the check-worthiness of level 2, where level 3 has 1
 _WORTH_BY_LEVEL = (0, 0, ROUTINE, 1)

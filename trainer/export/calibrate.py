@@ -9,8 +9,9 @@ from sklearn.linear_model import LogisticRegression
 
 from monitor.detect.detector import Detector
 from monitor.detect.manifest import Calibration
+from monitor.detect.method import Target
 from trainer.datasets.families import load_rows
-from trainer.datasets.rows import Row, Target
+from trainer.datasets.rows import Row
 from trainer.evaluation.metrics import Numbers, macro_f1
 from trainer.evaluation.outcomes import in_chunks, yes_or_no
 

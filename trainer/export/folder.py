@@ -110,6 +110,7 @@ class Export:
             base_model=recipe.base,
             base_revision=recipe.revision,
             method=recipe.method,
+            target=recipe.target,
             pooling=recipe.pooling,
             heads=dict.fromkeys(recipe.heads, Calibration()),
             threshold=recipe.threshold if self.threshold is None else self.threshold,
@@ -172,6 +173,9 @@ class Export:
             detector = Detector(self.folder, self.threads, cascade=False)
             scales = calibrate(detector, self.data, recipe.calibrate_on, recipe.target)
         manifest.claim, manifest.check_worthiness = scales
+        if recipe.cut_on:
+            detector = Detector(self.folder, self.threads, cascade=False)
+            manifest.claim = calibrate_head(detector, self.data, recipe.cut_on)
         for share in recipe.data:
             if share.head and share.head != SPAN_HEAD:
                 method = recipe.method.model_copy(update={"head": share.head})

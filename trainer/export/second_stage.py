@@ -16,15 +16,27 @@ from trainer.datasets.rows import Row
 from trainer.evaluation.metrics import Numbers, average_precision
 from trainer.evaluation.outcomes import Subject
 from trainer.export.destination import write_manifest
+from trainer.export.folds import out_of_fold
 
 _STRENGTHS = (0.01, 0.03, 0.1, 0.3, 1.0)  # how far metadata may move a score
 
 
-def fit_second_stage(folder: Path, data: Path, table: Path, threads: int) -> dict[str, float]:
-    """Adds both variants to the manifest, and gives their MAP in five-fold cross-validation."""
+def fit_second_stage(
+    folder: Path, data: Path, table: Path, threads: int, folds: Path | None = None
+) -> dict[str, float]:
+    """Adds both variants to the manifest, and gives their MAP in five-fold cross-validation.
+
+    With the runs of the model's `folds`, each tweet is scored by the run that left it out.
+    """
     manifest, outlets = read_manifest(folder), read_outlets(table)
-    rows = _unseen_rows(data, manifest.held_out, {source.name for source in manifest.data})
-    findings = Subject(AnalysisSettings(model=str(folder)), threads).findings(rows, "scoring")
+    if folds:
+        scored = [each for each in out_of_fold(folds, data, threads)["ct20"] if each[0].post]
+        if not scored:
+            raise StopError(f"the runs in {folds} did not learn from ct20")
+        rows, findings = [row for row, _ in scored], [finding for _, finding in scored]
+    else:
+        rows = _unseen_rows(data, manifest.held_out, {source.name for source in manifest.data})
+        findings = Subject(AnalysisSettings(model=str(folder)), threads).findings(rows, "scoring")
     own = np.array([logit(finding.check_worthiness) for finding in findings])
     labels = np.array([row.worth for row in rows], float)
     known = [features(row.post, outlets) for row in rows if row.post]
@@ -51,14 +63,14 @@ def _unseen_rows(data: Path, held_out: list[str], learnt: set[str]) -> list[Row]
         if row.post and row.text not in test and (name not in learnt or row.text in unseen)
     ]
     if len({row.worth for row in rows}) < 2:
-        raise StopError("the model learnt all of ct20: hold out ct20/dev to fit a second stage")
+        raise StopError("the model learnt all of ct20: hold out ct20/dev, or give --folds")
     return rows
 
 
 def _fit(
     own: Numbers, values: Numbers, labels: Numbers, names: tuple[str, ...]
 ) -> tuple[SecondStage, float]:
-    means = np.nanmean(values, 0)
+    means = np.nansum(values, 0) / np.maximum((~np.isnan(values)).sum(0), 1)
     centred = np.nan_to_num(values - means)
     # Flags keep their scale, so that a rating which few posts have gets a small weight.
     spread = np.maximum(centred.std(0), 1)

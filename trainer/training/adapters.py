@@ -28,10 +28,16 @@ def write_adapter(weights: Weights, path: Path) -> None:
 
 @torch.no_grad()
 def load_adapter(network: Network, path: Path) -> None:
-    saved = load_file(path)
-    for name, weight in network.learned().items():
+    """An adapter of a higher rank than the network's is cut down to its strongest directions."""
+    saved = {name: each.float() for name, each in load_file(path).items()}
+    learned = network.learned()
+    if rank := next((len(each) for name, each in learned.items() if "lora_A" in name), 0):
+        for layer in [name.removesuffix(".down") for name in saved if name.endswith(".down")]:
+            up, down = f"{layer}.up", f"{layer}.down"
+            saved[up], saved[down] = _cut_down(saved[up], saved[down], rank)
+    for name, weight in learned.items():
         if (found := saved.get(_plain(name))) is not None and found.shape == weight.shape:
-            weight.copy_(found.float() / _scale(name))
+            weight.copy_(found / _scale(name))
         elif not name.startswith("heads."):
             raise StopError(f"{path} has another adapter than the recipe")
 
@@ -45,6 +51,14 @@ def layout_of(path: Path, *, integers: bool) -> tuple[Adapter | None, bool]:
         return None, plain
     layers = {re.findall(r"\.(\d+)\.", name)[0] for name in ranks}
     return Adapter(rank=max(ranks.values()), layers=len(layers), integers=integers), plain
+
+
+def _cut_down(up: Tensor, down: Tensor, rank: int) -> tuple[Tensor, Tensor]:
+    if len(down) <= rank:
+        return up, down
+    left, strengths, right = torch.svd_lowrank(up @ down, len(down))
+    # The rows of `down` stay about as long as a new adapter's, so that the same rate suits them.
+    return left[:, :rank] * strengths[:rank], right[:, :rank].T
 
 
 def averaged(adapters: list[Weights]) -> Weights:

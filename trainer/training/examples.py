@@ -8,7 +8,6 @@ from itertools import accumulate, count, islice
 from math import isnan, nan
 from pathlib import Path
 from typing import TypeVar
-from zlib import crc32
 
 import structlog
 
@@ -60,10 +59,7 @@ def plan(recipe: Recipe, root: Path) -> list[Example]:
         log.info("data set", name=share.name, rows=len(kept), removed=len(rows) - len(kept))
         if not kept:
             raise StopError(f"{share.name} has no rows left once held-out matches are removed")
-        if recipe.left_out:
-            fold, folds = recipe.left_out
-            kept = [row for row in kept if crc32(row.text.encode()) % folds != fold]
-        drawn = _draw(kept, share, rng)
+        drawn = _draw([row for row in kept if not recipe.leaves_out(row.text)], share, rng)
         examples = list(_examples(drawn, share, recipe, rng))
         if share.teacher:
             examples = [replace(example, teacher=share.teacher) for example in examples]

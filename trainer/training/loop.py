@@ -77,6 +77,10 @@ def runs_under(folder: Path) -> list[Path]:
     return runs
 
 
+def recipe_of(run: Path) -> Recipe:
+    return Recipe.model_validate_json(_read(run)["recipe"])
+
+
 def load_trained(run: Path) -> tuple[Recipe, Network]:
     """The network as its last checkpoint left it, on the CPU."""
     saved = _read(run)

@@ -55,11 +55,12 @@ class Network(nn.Module):
         self.encoder: Any
         self.encoder, self.vocabulary = load_base(recipe.base, recipe.revision)
         config, self._pooling = self.encoder.config, recipe.pooling
-        self._packs = config.model_type in _PACKING and not recipe.plain
+        self._packs = config.model_type in _PACKING
         if recipe.kind == "compact" and not self._packs:
             raise StopError(f"a compact model needs a BERT encoder, not {config.model_type}")
         if self._packs:
             self.encoder.encoder.layer = self.encoder.encoder.layer[: recipe.layers]
+        if self._packs and not recipe.plain:
             for layer in self.encoder.encoder.layer:
                 layer.attention.self.dropout.p = 0.0  # which lets attention run fused
         self.encoder.get_input_embeddings().requires_grad_(recipe.plain)
