@@ -47,6 +47,13 @@ def ana(store):
     return Decider(store, "Ana")
 
 
+def test_a_dismissed_story_is_not_counted(store, ana):
+    queries = Query(), Query("ferry"), Query("nowhere")
+    every, _, _ = (stories_for(store, query).count() for query in queries)
+    ana.set_status(one(store, "ferry").id, "dismiss")
+    assert [stories_for(store, query).count() for query in queries] == [every - 1, 0, 0]
+
+
 def test_a_dismissed_story_stays_away_until_it_grows_sharply(store, ana):
     ana.set_status(one(store, "ferry").id, "dismiss", text="Trivial")
     write(store, *crowd(FERRY, 100, 9))
