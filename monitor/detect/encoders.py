@@ -32,7 +32,7 @@ class Encoders:
         method: Method,
         threads: int,
         readers: list[ReadTexts] | None,
-        head: TaskHead | None,
+        head: TaskHead | None = None,
         *,
         cascade: bool,
         quantise: bool,
@@ -47,7 +47,9 @@ class Encoders:
             load_roberta(file, own, threads, quantise=quantise)
             for file, own in adapters(folder, manifest, head)
         ]
-        readers, count = [compact.read] * is_compact + readers, len(manifest.adapters())
+        if is_compact:
+            readers = [compact.read, *readers]
+        count = len(manifest.adapters())  # the model's own; the rest are the head's
         ensemble = Ensemble.of(readers[:count], manifest, method) if share < 1 else None
         task = None
         if head:

@@ -79,9 +79,7 @@ class Scoring:
         if not self._encoders.head or not parts:
             return logits
         place, head = self._encoders.head
-        found, mixed = (
-            head.score([part.view for part in parts], self._by_ensemble),
-            np.array(logits),
-        )
+        found = head.score([part.view for part in parts], self._by_ensemble)
+        mixed = np.array(logits)
         mixed[:, place] = np.array(found)[:, place]
         return list(mixed)

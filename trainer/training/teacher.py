@@ -38,7 +38,7 @@ class Teachers:
             manifest = read_manifest(folder := find_model(model))
             alone, threads = manifest.model_copy(update={"blend": 0}), torch.get_num_threads()
             encoders = Encoders.load(
-                folder, alone, manifest.method, threads, None, None, cascade=False, quantise=True
+                folder, alone, manifest.method, threads, None, cascade=False, quantise=True
             )
             compact = [(encoders.compact.read, "default")]
             self._loaded[model] = encoders.ensemble or Ensemble(compact, None, True, True)
