@@ -26,7 +26,7 @@ def to_check(
         for name, value in fields.items()
         if (text := value.encode("utf-16", "surrogatepass").decode("utf-16", "replace").strip())
     }
-    if "claim" not in given:
+    if not any(map(str.isalnum, given.get("claim", ""))):  # a dash or a rule is no claim
         raise RejectError("it has no claim")
     date = given.pop("date", None)
     own_id = given.get("url") or made_id(given["claim"], given.get("publisher"))

@@ -148,6 +148,11 @@ def test_columns_can_be_named_and_a_row_needs_no_id(read):
     assert read(f"claim\n{SHARK}\n")[0].id == second.id != first.id
 
 
+@pytest.mark.parametrize("last", ["```", "-----", "\u2014,False"])
+def test_a_row_without_words_is_no_fact_check(read, last):
+    assert [check.claim for check in read(f"claim,verdict\n{LEMON},False\n{last}\n")] == [LEMON]
+
+
 def test_a_row_with_a_stray_separator_is_not_misread(read):
     assert read(f"id,claim,verdict\n1,Rents, fares rose,True\n2,{LEMON},\n") == [own("2", LEMON)]
     assert read.reader.rejected == 1
