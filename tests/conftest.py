@@ -16,9 +16,10 @@ settings.load_profile("seeded")
 
 @pytest.hookimpl(tryfirst=True)  # before xdist reads the groups
 def pytest_collection_modifyitems(items):
-    """A group runs in one process, so each server and each file's fixtures are made once."""
+    """A group runs in one process, so each server and each slow fixture is made once."""
     for item in items:
-        group = "servers" if item.get_closest_marker("servers") else item.path.stem
+        shared = "exported" if "exported" in item.fixturenames else item.path.stem
+        group = "servers" if item.get_closest_marker("servers") else shared
         item.add_marker(pytest.mark.xdist_group(group))
 
 
