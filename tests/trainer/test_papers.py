@@ -98,6 +98,21 @@ def test_each_row_is_scored_once_by_the_fold_that_left_it_out(folder):
         out_of_fold(folder / "run", folder, 1)
 
 
+def test_runs_that_leave_out_the_same_rows_are_validated_as_one_ensemble(folder):
+    train, chances = ("train", folder / "worth.toml", "--run"), {}
+    for seed in "12":
+        trainer(folder, *train, folder / "pair" / seed, "--folds", 2, "--seed", seed)
+    for name in ("pair/1", "pair/2", "pair"):
+        scored = out_of_fold(folder / name, folder, 1)["ct20"]
+        chances[name] = np.array([finding.claim_score for _, finding in scored])
+    together, low, high = chances.pop("pair"), *np.sort(list(chances.values()), axis=0)
+    assert ((low <= together) & (together <= high)).all()
+    assert ((low < together) & (together < high)).any()
+    trainer(folder, *train, folder / "pair/3", "--folds", 3)
+    with pytest.raises(StopError, match="different numbers of folds"):
+        out_of_fold(folder / "pair", folder, 1)
+
+
 def test_one_command_goes_from_the_data_to_a_papers_rows(folder, monkeypatch):
     recipe, outlets = folder / "paper.toml", folder / "outlets.csv"
     recipe.write_text((folder / "worth.toml").read_text() + "folds = [{}, {}]")

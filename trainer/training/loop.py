@@ -78,7 +78,7 @@ def runs_under(folder: Path) -> list[Path]:
 
 
 def recipe_of(run: Path) -> Recipe:
-    return Recipe.model_validate_json(_read(run)["recipe"])
+    return Recipe.model_validate_json(_read(run, lazily=True)["recipe"])
 
 
 def load_trained(run: Path) -> tuple[Recipe, Network]:
@@ -112,8 +112,9 @@ def _is_finished(run: Path) -> bool:
     return (run / _CHECKPOINT).is_file() and (saved := _read(run))["step"] == saved["steps"]
 
 
-def _read(run: Path) -> dict[str, Any]:
-    saved: dict[str, Any] = torch.load(run / _CHECKPOINT, map_location="cpu", weights_only=True)
+def _read(run: Path, *, lazily: bool = False) -> dict[str, Any]:
+    path = run / _CHECKPOINT
+    saved: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True, mmap=lazily)
     return saved
 
 
