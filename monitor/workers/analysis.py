@@ -74,8 +74,8 @@ class Analysis:
         """One for each core, or fewer if each would hold a copy of RoBERTa."""
         most = _MOST_WORKERS
         if self.manifest.kind == "roberta" and not gpus:
-            in_integers = self.settings.quantise and INTEGER_ENCODER in self.manifest.sha256
-            most = _MOST_INTEGER_ROBERTAS if in_integers else 1
+            in_integers = all(INTEGER_ENCODER in own.sha256 for _, own in self._adapters)
+            most = _MOST_INTEGER_ROBERTAS if in_integers and self.settings.quantise else 1
         return min(usable_cores(), most)
 
     def gpus(self) -> list[Gpu]:

@@ -83,6 +83,8 @@ def test_a_gpu_that_hangs_while_it_is_reloaded_stops_the_run(tmp_path, monkeypat
         ({"model": "compact"}, 0, 8),
         ({"model": "roberta"}, 0, 4),
         ({"model": "roberta", "quantise": False}, 0, 1),
+        ({"model": "roberta", "head": "lesa"}, 0, 4),
+        ({"model": "roberta", "head": "ct20"}, 0, 1),
         ({"model": "roberta"}, 1, 8),
     ],
 )
