@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from onnx import TensorProto
 from torch import Tensor
@@ -53,6 +52,6 @@ def write_roberta(network: Network, adapter: dict[str, Tensor], path: Path) -> d
         states = encoder_layer(graph, layer, states, "lengths", roberta.config.num_attention_heads)
     heads = ["scores", *(f"heads.{name}" for name in network.heads)]
     weight, bias = (torch.cat([adapter[f"{h}.{p}"] for h in heads]) for p in ("weight", "bias"))
-    values = graph.add("Add", graph.add("MatMul", states, np.array(weight.T)), bias)
+    values = graph.add("Add", graph.add("MatMul", states, weight.T.numpy()), bias)
     graph.save(path, {name: TOKEN_INPUTS[name] for name in ("ids", "lengths")}, values)
     return {f"{name}.smoothing": each for name, each in smoothing.items()}
